@@ -1,0 +1,3 @@
+//! The example compiler.
+
+fn main() {}

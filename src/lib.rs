@@ -1,0 +1,1 @@
+//! Lowers OpenMP `map` clauses to calls of libomptarget.

@@ -1,0 +1,32 @@
+# Each target installs what it needs first. docs/contributing.md describes them.
+
+CARGO ?= cargo
+CARGO_TARGET_DIR ?= target
+MINICC = $(CARGO_TARGET_DIR)/debug/minicc
+DEMO = examples/demo.c
+
+export PATH := $(CURDIR)/.tools/venv/bin:$(PATH)
+
+.PHONY: demo test snapshots lint
+
+# Every build names the whole workspace: a single package has other features, so its
+# dependencies would be compiled a second time.
+
+demo:
+	.ci/setup demo
+	$(CARGO) build --locked --workspace --bin minicc
+	@printf '\n== The program: $(DEMO)\n\n' && cat $(DEMO)
+	@printf '\n== Its plans\n\n' && $(MINICC) --emit plan $(DEMO)
+	@printf '\n== Its output\n\n' && OMP_TARGET_OFFLOAD=mandatory $(MINICC) -O2 --run $(DEMO)
+
+test:
+	.ci/setup test
+	$(CARGO) build --locked --workspace
+	$(CARGO) test --locked --workspace --no-fail-fast
+
+snapshots:
+	INSTA_UPDATE=always $(MAKE) test
+
+lint:
+	.ci/setup lint
+	.ci/lint

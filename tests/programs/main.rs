@@ -1,0 +1,18 @@
+//! The tests that are C files. A new test is a new file; docs/contributing.md says where it goes.
+
+mod marks;
+mod refusals;
+mod runs;
+mod snapshots;
+
+use libtest_mimic::{Arguments, Trial};
+use omp_map_tests::Result;
+
+fn main() -> std::process::ExitCode {
+    let trials = [runs::trials(), refusals::trials(), snapshots::trials()];
+    libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
+}
+
+fn trial(name: String, test: impl FnOnce() -> Result + Send + 'static) -> Trial {
+    Trial::test(name, move || Ok(test()?))
+}

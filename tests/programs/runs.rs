@@ -11,8 +11,13 @@ use crate::trial;
 /// What a folder's programs must do once built.
 type Check = fn(&Path, &Program) -> Result;
 
-const FOLDERS: [(&str, Check); 4] =
-    [("c", succeeds), ("cases", prints_ok), ("workloads", prints_time), ("stops", stops)];
+const FOLDERS: [(&str, Check); 5] = [
+    ("c", succeeds),
+    ("cases", prints_ok),
+    ("shared-memory", prints_ok),
+    ("workloads", prints_time),
+    ("stops", stops),
+];
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();

@@ -7,7 +7,7 @@ DEMO = examples/demo.c
 
 export PATH := $(CURDIR)/.tools/venv/bin:$(PATH)
 
-.PHONY: demo test snapshots lint
+.PHONY: demo test snapshots lint bench
 
 # Every build names the whole workspace: a single package has other features, so its
 # dependencies would be compiled a second time.
@@ -30,3 +30,9 @@ snapshots:
 lint:
 	.ci/setup lint
 	.ci/lint
+
+# For example: make bench ARGS='speed counts --only mapper'
+bench:
+	.ci/setup bench
+	$(CARGO) build --locked --release --package minicc
+	$(CARGO) bench --locked --quiet --workspace --profile dev --bench report -- $(ARGS)

@@ -4,6 +4,7 @@ enum { N = 500 };
 struct Node { long value; int has_next; struct Node *next; };
 #pragma omp declare mapper(struct Node n) map(n, n.next[0:n.has_next])
 static struct Node *first, *last;
+static long total;
 
 static void setup(void) {
   first = last = calloc(1, sizeof *first);
@@ -16,13 +17,12 @@ static void setup(void) {
 }
 static void step(void) {
   struct Node *head = first;
-#pragma omp target map(to : head[0:1])
+#pragma omp target map(to : head[0:1]) map(tofrom : total)
   {
     struct Node *n = head;
     while (n->next) n = n->next;
-    n->value = 0;
+    total += n->value++;
   }
 }
-/* A kernel that reached the host's last node would have cleared it. */
-static int check(long steps) { return steps > 0 && last->value == 2; }
+static int check(long steps) { return total == 2 * steps; }
 #include "workload.h"

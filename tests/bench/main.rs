@@ -1,0 +1,65 @@
+//! The benchmark report, as Markdown. `make bench` builds the release minicc and runs this.
+
+mod chart;
+mod compile_time;
+mod compilers;
+mod counts;
+mod growth;
+mod speed;
+mod statistics;
+mod table;
+
+use clap::{Parser, ValueEnum};
+use omp_map_tests::{Result, c_files, stem};
+
+#[derive(Parser)]
+struct Options {
+    /// The sections to run [default: all]
+    sections: Vec<Section>,
+    /// Only the workloads and shapes of data whose names contain this; the chart is left alone
+    #[arg(long, default_value = "")]
+    only: String,
+    /// How often each program is measured
+    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: u16,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Section {
+    /// Time per step of each workload, against Clang
+    Speed,
+    /// Entries, copies and heap bytes per step of each workload
+    Counts,
+    /// Time per element of deep copies, from 10,000 to a million elements
+    Growth,
+    /// Time to compile, and size of the output, against Clang
+    CompileTime,
+    /// Time and memory to compile an input ten times as large
+    Scaling,
+}
+
+fn main() -> Result {
+    let Options { sections, only, rounds, .. } = Options::parse();
+    let rounds = usize::from(rounds);
+    let mut workloads = c_files("tests/workloads");
+    workloads.retain(|source| stem(source).contains(&only));
+
+    for section in if sections.is_empty() { Section::value_variants() } else { &sections } {
+        match section {
+            Section::Speed => {
+                let results = speed::report(&workloads, rounds)?;
+                if only.is_empty() {
+                    chart::write(&results)?;
+                }
+            }
+            Section::Counts => counts::report(&workloads)?,
+            Section::Growth => growth::report(&only)?,
+            Section::CompileTime => compile_time::against_clang(rounds)?,
+            Section::Scaling => compile_time::scaling(rounds.div_ceil(3))?,
+        }
+    }
+    Ok(())
+}

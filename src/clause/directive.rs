@@ -1,0 +1,322 @@
+//! One directive with all its clauses.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{
+    Declaration, DeclareTarget, Expr, ExprKind, Item, MapClause, MapItem, OperandId, Place,
+    PlaceKind, Variable,
+};
+use crate::Span;
+use crate::layout::{Scalar, TypeId, unique_tag};
+
+/// The five directives that map or move data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DirectiveKind {
+    /// `target`, alone or combined.
+    Target,
+    /// `target data`
+    Data,
+    /// `target enter data`
+    EnterData,
+    /// `target exit data`
+    ExitData,
+    /// `target update`
+    Update,
+}
+
+impl fmt::Display for DirectiveKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Target => "target",
+            Self::Data => "target data",
+            Self::EnterData => "target enter data",
+            Self::ExitData => "target exit data",
+            Self::Update => "target update",
+        })
+    }
+}
+
+/// The clauses, other than `map`, that say what a variable means inside a region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sharing {
+    /// On `target`: a copy of the host's value.
+    Firstprivate,
+    /// On `target`: uninitialised storage.
+    Private,
+    /// On `target`: a pointer that already holds a device address.
+    IsDevicePtr,
+    /// On `target`: a variable or section that already is at a device address.
+    HasDeviceAddr,
+    /// On `target data`: a pointer whose value is translated.
+    UseDevicePtr,
+    /// On `target data`: a variable or section whose address is translated.
+    UseDeviceAddr,
+}
+
+impl fmt::Display for Sharing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Firstprivate => "firstprivate",
+            Self::Private => "private",
+            Self::IsDevicePtr => "is_device_ptr",
+            Self::HasDeviceAddr => "has_device_addr",
+            Self::UseDevicePtr => "use_device_ptr",
+            Self::UseDeviceAddr => "use_device_addr",
+        })
+    }
+}
+
+/// What `defaultmap` does with variables that appear in no other clause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DefaultMap {
+    /// Scalars are firstprivate, pointers are translated, and aggregates are mapped `tofrom`.
+    Default,
+    /// Map them `alloc`.
+    Alloc,
+    /// Map them `to`.
+    To,
+    /// Map them `from`.
+    From,
+    /// Map them `tofrom`.
+    ToFrom,
+    /// Map them `present, alloc`.
+    Present,
+    /// Copy them; pointers are not translated.
+    Firstprivate,
+    /// Give the kernel uninitialised storage.
+    Private,
+    /// Report them as errors.
+    None,
+}
+
+/// The variables to which a `defaultmap` clause applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Category {
+    /// Every variable.
+    All,
+    /// Numbers.
+    Scalar,
+    /// Pointers.
+    Pointer,
+    /// Arrays and records.
+    Aggregate,
+}
+
+/// A directive, to be [planned](crate::plan::Planner::plan).
+///
+/// [`variable`](Self::variable), [`value`](Self::value) and [`operand`](Self::operand) each add
+/// one operand. Emission takes the front end's values for them, in the same order.
+#[derive(Clone, Debug)]
+pub struct Directive {
+    pub(crate) kind: DirectiveKind,
+    pub(crate) tag: u32,
+    pub(crate) span: Option<Span>,
+    pub(crate) function: Option<Arc<str>>,
+    pub(crate) operands: Vec<Declaration>,
+    pub(crate) items: Vec<MapItem>,
+    pub(crate) sharing: Vec<(Sharing, Item)>,
+    pub(crate) defaults: Vec<(DefaultMap, Category)>,
+    pub(crate) device: Option<Expr>,
+    pub(crate) condition: Option<Expr>,
+    pub(crate) num_teams: Option<Expr>,
+    pub(crate) thread_limit: Option<Expr>,
+    pub(crate) trip_count: Option<Expr>,
+    pub(crate) parallel: bool,
+    pub(crate) nowait: bool,
+    /// Whether a method was handed another directive's variable.
+    pub(crate) misused: bool,
+}
+
+impl Directive {
+    /// A directive with no clauses.
+    pub fn new(kind: DirectiveKind) -> Self {
+        Self {
+            kind,
+            tag: unique_tag(),
+            span: None,
+            function: None,
+            operands: Vec::new(),
+            items: Vec::new(),
+            sharing: Vec::new(),
+            defaults: Vec::new(),
+            device: None,
+            condition: None,
+            num_teams: None,
+            thread_limit: None,
+            trip_count: None,
+            parallel: false,
+            nowait: false,
+            misused: false,
+        }
+    }
+
+    /// `target`
+    pub fn target() -> Self {
+        Self::new(DirectiveKind::Target)
+    }
+
+    /// `target data`
+    pub fn data() -> Self {
+        Self::new(DirectiveKind::Data)
+    }
+
+    /// `target enter data`
+    pub fn enter_data() -> Self {
+        Self::new(DirectiveKind::EnterData)
+    }
+
+    /// `target exit data`
+    pub fn exit_data() -> Self {
+        Self::new(DirectiveKind::ExitData)
+    }
+
+    /// `target update`
+    pub fn update() -> Self {
+        Self::new(DirectiveKind::Update)
+    }
+
+    /// Says where the directive stands, for diagnostics and for the runtime's messages.
+    pub fn at(&mut self, span: Span, function: &str) -> &mut Self {
+        (self.span, self.function) = (Some(span), Some(function.into()));
+        self
+    }
+
+    /// A variable whose operand is its address.
+    ///
+    /// On `target`, declare every variable that the region uses: those that appear in no clause
+    /// follow OpenMP's implicit rules, and the kernel is handed each of them.
+    pub fn variable(&mut self, name: &str, ty: TypeId) -> Variable {
+        self.declare_variable(name, ty, false)
+    }
+
+    /// A number or pointer that has no address; its operand is its value. It can be firstprivate,
+    /// and what it points at can be mapped, which is cheaper since there is nothing to attach.
+    pub fn value(&mut self, name: &str, ty: TypeId) -> Variable {
+        self.declare_variable(name, ty, true)
+    }
+
+    /// An integer or address that the front end has evaluated, such as a bound.
+    pub fn operand(&mut self, name: &str, scalar: Scalar) -> Expr {
+        let (id, name) = self.declare(name, TypeId::scalar(scalar), true);
+        Expr::new(ExprKind::Operand(id, name))
+    }
+
+    /// Gives the run-time length of each array without one in the variable's type, outermost
+    /// first and through pointers: `[n, m]` for `double (*a)[n][m]`.
+    pub fn set_extents(
+        &mut self,
+        variable: &Variable,
+        extents: impl IntoIterator<Item = Expr>,
+    ) -> &mut Self {
+        self.amend(variable, |declaration| declaration.extents = extents.into_iter().collect())
+    }
+
+    /// Says that the variable is a `declare target` global.
+    pub fn set_declare_target(&mut self, variable: &Variable, how: DeclareTarget) -> &mut Self {
+        self.amend(variable, |declaration| declaration.declare_target = Some(how))
+    }
+
+    /// Says that the variable may lie in read-only memory, so that it is never copied back.
+    pub fn set_read_only(&mut self, variable: &Variable) -> &mut Self {
+        self.amend(variable, |declaration| declaration.read_only = true)
+    }
+
+    /// Says that only the clauses of a `target` mention the variable, and its region does not.
+    pub fn set_unused(&mut self, variable: &Variable) -> &mut Self {
+        self.amend(variable, |declaration| declaration.used = false)
+    }
+
+    /// Adds one list item of a `map` clause, or on `target update`, of a `to` or `from` clause.
+    pub fn map(&mut self, clause: impl Into<MapClause>, item: impl Into<Item>) -> &mut Self {
+        self.items.push(MapItem { clause: clause.into(), item: item.into() });
+        self
+    }
+
+    /// Adds one list item of `firstprivate`, `use_device_ptr` or the like.
+    pub fn share(&mut self, clause: Sharing, item: impl Into<Item>) -> &mut Self {
+        self.sharing.push((clause, item.into()));
+        self
+    }
+
+    /// `defaultmap(behavior : category)`
+    pub fn default_map(&mut self, behavior: DefaultMap, category: Category) -> &mut Self {
+        self.defaults.push((behavior, category));
+        self
+    }
+
+    /// `device(number)`. As in OpenMP, -1 is the host.
+    pub fn device(&mut self, number: impl Into<Expr>) -> &mut Self {
+        self.device = Some(number.into());
+        self
+    }
+
+    /// `if(condition)`
+    pub fn only_if(&mut self, condition: impl Into<Expr>) -> &mut Self {
+        self.condition = Some(condition.into());
+        self
+    }
+
+    /// Says that the kernel shares its work among all the threads that run it. Without this, or
+    /// one of the next three, a `target` region runs on one thread.
+    pub fn parallel(&mut self) -> &mut Self {
+        self.parallel = true;
+        self
+    }
+
+    /// `num_teams(count)`
+    pub fn num_teams(&mut self, count: impl Into<Expr>) -> &mut Self {
+        self.num_teams = Some(count.into());
+        self.parallel()
+    }
+
+    /// `thread_limit(count)`
+    pub fn thread_limit(&mut self, count: impl Into<Expr>) -> &mut Self {
+        self.thread_limit = Some(count.into());
+        self.parallel()
+    }
+
+    /// The number of iterations of a combined loop, from which the runtime sizes the grid.
+    pub fn trip_count(&mut self, count: impl Into<Expr>) -> &mut Self {
+        self.trip_count = Some(count.into());
+        self.parallel()
+    }
+
+    /// `nowait`, for a front end that emits the directive inside a task of its own.
+    pub fn nowait(&mut self) -> &mut Self {
+        self.nowait = true;
+        self
+    }
+
+    fn declare(&mut self, name: &str, ty: TypeId, by_value: bool) -> (OperandId, Arc<str>) {
+        let (id, name) =
+            (OperandId { directive: self.tag, index: self.operands.len() }, Arc::from(name));
+        self.operands.push(Declaration {
+            name: Arc::clone(&name),
+            ty,
+            variable: None,
+            by_value,
+            extents: Vec::new(),
+            declare_target: None,
+            read_only: false,
+            used: true,
+        });
+        (id, name)
+    }
+
+    fn declare_variable(&mut self, name: &str, ty: TypeId, by_value: bool) -> Variable {
+        let (id, name) = self.declare(name, ty, by_value);
+        let variable = Variable { id, place: Place::new(PlaceKind::Variable(id, name)) };
+        self.operands[id.index].variable = Some(variable.clone());
+        variable
+    }
+
+    fn amend(&mut self, variable: &Variable, change: impl FnOnce(&mut Declaration)) -> &mut Self {
+        match self.operands.get_mut(variable.id.index).filter(|_| variable.id.directive == self.tag)
+        {
+            Some(declaration) => change(declaration),
+            None => self.misused = true,
+        }
+        self
+    }
+}

@@ -1,0 +1,38 @@
+//! What the source said: directives, list items as access paths, modifiers and mappers.
+//!
+//! Nothing here can fail. Mistakes are kept, and the planner reports them all at once.
+//!
+//! ```
+//! use omp_map::clause::{Directive, MapType::{To, ToFrom}};
+//! use omp_map::layout::{DOUBLE, INT, Record, Scalar, Types};
+//!
+//! let mut types = Types::host()?;
+//! let values = types.pointer_to(DOUBLE)?;
+//! let row = types.record(Record::structure("Row").field("len", INT).field("values", values))?;
+//!
+//! // #pragma omp target map(to: r.len) map(tofrom: r.values[0:n])
+//! let mut target = Directive::target();
+//! let (r, n) = (target.variable("r", row), target.operand("n", Scalar::I32));
+//! target.map(To, r.field("len")).map(ToFrom, r.field("values").section(0, n));
+//! # Ok::<(), omp_map::Error>(())
+//! ```
+
+mod directive;
+mod expr;
+mod map;
+mod mapper;
+mod place;
+mod text;
+mod variable;
+
+pub use directive::{Category, DefaultMap, Directive, DirectiveKind, Sharing};
+pub use expr::{BinaryOp, Expr};
+pub use map::{Item, Iteration, MapClause, MapType, Modifiers};
+pub use mapper::{Mapper, Mappers};
+pub use place::{Axis, Place, Section};
+pub use variable::{DeclareTarget, Operand, Variable};
+
+pub(crate) use expr::ExprKind;
+pub(crate) use map::MapItem;
+pub(crate) use place::{Access, PlaceKind};
+pub(crate) use variable::{Declaration, OperandId};

@@ -1,0 +1,64 @@
+//! What a directive takes from the surrounding code.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::{Expr, Place};
+use crate::layout::{Scalar, TypeId};
+
+/// An operand's position, and the directive that it belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct OperandId {
+    pub directive: u32,
+    pub index: usize,
+}
+
+/// A value that the front end supplies at emission.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Operand {
+    /// How plans show it.
+    pub name: Arc<str>,
+    /// The type that the value must have.
+    pub scalar: Scalar,
+}
+
+/// A variable that a directive knows of. It is also the [`Place`] at which paths start.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub(crate) id: OperandId,
+    pub(super) place: Place,
+}
+
+impl Deref for Variable {
+    type Target = Place;
+
+    fn deref(&self) -> &Place {
+        &self.place
+    }
+}
+
+/// How a global variable exists on the device. Kernels reach it by symbol, not by parameter.
+#[derive(Clone, Debug)]
+pub enum DeclareTarget {
+    /// `declare target enter`: it is always present.
+    Enter,
+    /// `declare target link`: device code goes through a pointer, which mapping the variable sets.
+    Link {
+        /// The host address of that pointer.
+        reference: Expr,
+    },
+}
+
+/// What the front end said of one operand.
+#[derive(Clone, Debug)]
+pub(crate) struct Declaration {
+    pub name: Arc<str>,
+    pub ty: TypeId,
+    /// The variable that the operand stands for, if it does.
+    pub variable: Option<Variable>,
+    pub by_value: bool,
+    pub extents: Vec<Expr>,
+    pub declare_target: Option<DeclareTarget>,
+    pub read_only: bool,
+    pub used: bool,
+}

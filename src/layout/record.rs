@@ -1,0 +1,220 @@
+//! Structs and unions, before and after layout.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::TypeId;
+
+/// The description of a struct or union, for [`Types::record`](super::Types::record).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Record {
+    pub(super) name: Box<str>,
+    pub(super) is_union: bool,
+    pub(super) fields: Vec<Field>,
+    pub(super) packed: bool,
+    pub(super) max_field_align: Option<u64>,
+    pub(super) align: u64,
+    pub(super) given_size: Option<u64>,
+    pub(super) given_padding: bool,
+}
+
+impl Record {
+    /// A struct with no fields yet.
+    pub fn structure(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            is_union: false,
+            fields: Vec::new(),
+            packed: false,
+            max_field_align: None,
+            align: 1,
+            given_size: None,
+            given_padding: false,
+        }
+    }
+
+    /// A union with no fields yet. Its fields may overlap.
+    pub fn union(name: &str) -> Self {
+        Self { is_union: true, ..Self::structure(name) }
+    }
+
+    /// Adds an ordinary field.
+    pub fn field(self, name: &str, ty: TypeId) -> Self {
+        self.with(Field::new(name, ty))
+    }
+
+    /// Adds a field at an offset of the front end's choosing; see [`given`](Self::given).
+    pub fn field_at(self, name: &str, ty: TypeId, offset: u64) -> Self {
+        self.with(Field::new(name, ty).at(offset))
+    }
+
+    /// Adds any kind of field.
+    pub fn with(mut self, field: Field) -> Self {
+        self.fields.push(field);
+        self
+    }
+
+    /// Packs every field, as `__attribute__((packed))` does.
+    pub fn packed(self) -> Self {
+        Self { packed: true, ..self }
+    }
+
+    /// Caps the alignment of every field, as `#pragma pack` and `#[repr(packed(N))]` do.
+    pub fn pack(self, max_align: u64) -> Self {
+        Self { max_field_align: Some(max_align), ..self }
+    }
+
+    /// Raises the record's alignment.
+    pub fn aligned(self, align: u64) -> Self {
+        Self { align, ..self }
+    }
+
+    /// Takes the layout from the front end: this size and alignment, and an offset on every field,
+    /// in any order. Bytes in no field are taken to matter, since an enum's tag may live there.
+    pub fn given(self, size: u64, align: u64) -> Self {
+        Self { given_size: Some(size), align, ..self }
+    }
+
+    /// Promises that in a [`given`](Self::given) layout, bytes in no field hold nothing. Copies
+    /// can then be merged across them.
+    pub fn gaps_are_padding(self) -> Self {
+        Self { given_padding: true, ..self }
+    }
+}
+
+/// The description of one field of a [`Record`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Field {
+    pub(super) name: Box<str>,
+    pub(super) ty: TypeId,
+    pub(super) width: Option<u32>,
+    pub(super) align: Option<u64>,
+    pub(super) packed: bool,
+    pub(super) given_bit_offset: Option<u128>,
+}
+
+impl Field {
+    /// An ordinary field. An empty name makes an anonymous member, whose own fields can be named
+    /// from the enclosing record, or an unnamed bit-field.
+    pub fn new(name: &str, ty: TypeId) -> Self {
+        Self {
+            name: name.into(),
+            ty,
+            width: None,
+            align: None,
+            packed: false,
+            given_bit_offset: None,
+        }
+    }
+
+    /// Makes it a bit-field.
+    pub fn bits(self, width: u32) -> Self {
+        Self { width: Some(width), ..self }
+    }
+
+    /// Raises its alignment, as `_Alignas` does.
+    pub fn aligned(self, align: u64) -> Self {
+        Self { align: Some(align), ..self }
+    }
+
+    /// Drops its type's alignment.
+    pub fn packed(self) -> Self {
+        Self { packed: true, ..self }
+    }
+
+    /// Gives its offset in bytes, in a [`given`](Record::given) layout.
+    pub fn at(self, offset: u64) -> Self {
+        Self { given_bit_offset: Some(u128::from(offset) * 8), ..self }
+    }
+
+    /// Gives a bit-field's offset in bits, in a [`given`](Record::given) layout.
+    pub fn at_bit(self, offset: u64) -> Self {
+        Self { given_bit_offset: Some(offset.into()), ..self }
+    }
+}
+
+/// Where a bit-field lies within the bytes that it touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BitField {
+    /// The number of its lowest bit in the first byte, from 0 to 7.
+    pub shift: u32,
+    /// Its width in bits.
+    pub width: u32,
+}
+
+/// A field with its place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FieldLayout {
+    /// Its name; empty for an anonymous member.
+    pub name: Box<str>,
+    /// Its declared type.
+    pub ty: TypeId,
+    /// The offset of its first byte.
+    pub offset: u64,
+    /// How many bytes it touches; 0 for a flexible array member.
+    pub size: u64,
+    /// The alignment that it has in this record.
+    pub align: u64,
+    /// Its bits, if it is a bit-field.
+    pub bits: Option<BitField>,
+}
+
+/// A struct or union with its fields placed.
+#[derive(Clone, Debug)]
+pub struct RecordLayout {
+    pub(super) name: Box<str>,
+    pub(super) is_union: bool,
+    pub(super) gaps_are_padding: bool,
+    pub(super) fields: Vec<FieldLayout>,
+    /// The fields that hold data, by ascending offset.
+    pub(super) by_offset: Vec<usize>,
+    /// For each name, the field that has it or the anonymous member that holds it.
+    pub(super) by_name: FxHashMap<Box<str>, usize>,
+}
+
+impl RecordLayout {
+    /// The name that it was given.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether fields may overlap.
+    pub fn is_union(&self) -> bool {
+        self.is_union
+    }
+
+    /// Whether bytes in no field are known to hold nothing.
+    pub fn gaps_are_padding(&self) -> bool {
+        self.gaps_are_padding
+    }
+
+    /// The fields, in declaration order.
+    pub fn fields(&self) -> &[FieldLayout] {
+        &self.fields
+    }
+
+    /// The field of this name, or the anonymous member that holds one.
+    pub fn find(&self, name: &str) -> Option<&FieldLayout> {
+        self.by_name.get(name).map(|&index| &self.fields[index])
+    }
+
+    /// The fields that have data in `bytes`, by ascending offset.
+    pub fn fields_touching(&self, bytes: Range<u64>) -> impl Iterator<Item = &FieldLayout> {
+        let ends_before = move |field: &FieldLayout| field.offset + field.size <= bytes.start;
+        // A union's fields do not end in the order in which they start.
+        let first = if self.is_union {
+            0
+        } else {
+            self.by_offset.partition_point(|&index| ends_before(&self.fields[index]))
+        };
+        self.by_offset[first..]
+            .iter()
+            .map(|&index| &self.fields[index])
+            .take_while(move |field| field.offset < bytes.end)
+            .filter(move |field| !ends_before(field))
+    }
+}

@@ -1,0 +1,23 @@
+//! The sizes past which input is refused, with [`LimitExceeded`](crate::ErrorCode::LimitExceeded).
+
+/// How deeply arrays and records may nest inside one type. A pointer starts afresh.
+pub const TYPE_DEPTH: u32 = 256;
+
+/// The largest type, in bytes.
+pub const TYPE_SIZE: u64 = 1 << 48;
+
+/// How deeply an expression or access path may nest.
+pub const EXPRESSION_DEPTH: u32 = 256;
+
+/// How many operations one expression or access path may hold, counting each use of a shared one.
+pub const EXPRESSION_SIZE: u32 = 16_384;
+
+/// How many entries a plan may hold, each entry of a loop counting once. The runtime's MEMBER_OF
+/// field sets this. Lists that loops build at run time may be far longer.
+pub const PLAN_ENTRIES: usize = 65_000;
+
+/// How many list items a directive may stand for once its mappers are inlined.
+pub const EXPANDED_ITEMS: usize = 1 << 18;
+
+/// How deeply different mappers may use each other. Recursion over data is not limited.
+pub const MAPPER_DEPTH: usize = 64;

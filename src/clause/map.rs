@@ -125,6 +125,13 @@ pub struct Item {
     pub(crate) span: Option<Span>,
 }
 
+impl Item {
+    /// Where the item stands, if the front end said.
+    pub fn span(&self) -> Option<&Span> {
+        self.span.as_ref()
+    }
+}
+
 impl From<Place> for Item {
     fn from(place: Place) -> Self {
         Self { place, text: None, span: None }

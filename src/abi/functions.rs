@@ -1,0 +1,62 @@
+//! The functions that emitted code calls, from libomptarget, libomp and ISO C.
+
+use crate::layout::Scalar::{self, I32, I64, Pointer as P};
+
+/// The type of a function with the C calling convention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signature<'a> {
+    /// The parameters: each is `I32`, `I64` or `Pointer`.
+    pub parameters: &'a [Scalar],
+    /// The result, likewise.
+    pub result: Option<Scalar>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Function {
+    pub name: &'static str,
+    pub signature: Signature<'static>,
+}
+
+macro_rules! functions {
+    ($($constant:ident = $name:literal $parameters:expr => $result:expr;)+) => {
+        $(pub(crate) const $constant: Function =
+            Function { name: $name, signature: Signature { parameters: &$parameters, result: $result } };)+
+
+        pub(crate) const ALL: &[Function] = &[$($constant),+];
+    };
+}
+
+/// Location, device, count, then bases, begins, sizes, types, names and mappers.
+const DATA: [Scalar; 9] = [P, I64, I32, P, P, P, P, P, P];
+/// The same, then two dependence lists that the runtime ignores.
+const DATA_NOWAIT: [Scalar; 13] = [P, I64, I32, P, P, P, P, P, P, I32, P, I32, P];
+
+functions! {
+    TARGET_KERNEL = "__tgt_target_kernel" [P, I64, I32, I32, P, P] => Some(I32);
+    DATA_BEGIN = "__tgt_target_data_begin_mapper" DATA => None;
+    DATA_END = "__tgt_target_data_end_mapper" DATA => None;
+    DATA_UPDATE = "__tgt_target_data_update_mapper" DATA => None;
+    DATA_BEGIN_NOWAIT = "__tgt_target_data_begin_nowait_mapper" DATA_NOWAIT => None;
+    DATA_END_NOWAIT = "__tgt_target_data_end_nowait_mapper" DATA_NOWAIT => None;
+    DATA_UPDATE_NOWAIT = "__tgt_target_data_update_nowait_mapper" DATA_NOWAIT => None;
+
+    DEFAULT_DEVICE = "omp_get_default_device" [] => Some(I32);
+    INITIAL_DEVICE = "omp_get_initial_device" [] => Some(I32);
+    IS_PRESENT = "omp_target_is_present" [P, I32] => Some(I32);
+    MAPPED_POINTER = "omp_get_mapped_ptr" [P, I32] => Some(P);
+    TARGET_MEMCPY = "omp_target_memcpy" [P, P, I64, I64, I64, I32, I32] => Some(I32);
+
+    ABORT = "abort" [] => None;
+    CALLOC = "calloc" [I64, I64] => Some(P);
+    FFLUSH = "fflush" [P] => Some(I32);
+    FPUTS = "fputs" [P, P] => Some(I32);
+    FREE = "free" [P] => None;
+    FWRITE = "fwrite" [P, I64, I64, P] => Some(I64);
+    MALLOC = "malloc" [I64] => Some(P);
+    MEMCPY = "memcpy" [P, P, I64] => Some(P);
+    REALLOC = "realloc" [P, I64] => Some(P);
+    STRCSPN = "strcspn" [P, P] => Some(I64);
+}
+
+/// The one variable that emitted code reads.
+pub(crate) const STDERR: &str = "stderr";

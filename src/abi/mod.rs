@@ -1,0 +1,8 @@
+//! What libomptarget expects of its callers, as data: functions, structs and version differences.
+
+pub(crate) mod functions;
+pub(crate) mod structs;
+mod version;
+
+pub use functions::Signature;
+pub use version::RuntimeVersion;

@@ -1,0 +1,5 @@
+//! The LLVM back end, through inkwell.
+
+mod builder;
+
+pub use builder::Llvm;

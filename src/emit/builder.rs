@@ -1,0 +1,136 @@
+//! What the emitter needs of a back end.
+
+use super::Routine;
+use crate::Result;
+use crate::abi::Signature;
+use crate::clause::BinaryOp;
+use crate::layout::Scalar;
+
+/// Appends code to the function that a front end is compiling, or runs it on the spot.
+///
+/// The emitter computes with *words*: 64 bits that are an integer or an address, as each use
+/// needs. A back end that tells the two apart converts between them as it goes. Control flow is
+/// structured, so an interpreter can implement the trait by calling the closures as often as they
+/// run. Methods take `&self` so that those closures can use the builder too.
+///
+/// No method fails. A back end that can go wrong remembers it, and says so in [`check`](Self::check).
+pub trait Builder: Sized {
+    /// A word, or one of the front end's own values on its way in or out.
+    type Value: Copy;
+
+    /// Whether code can be appended here, and nothing has gone wrong so far.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether [`symbol`](Self::symbol) will work for this name. A compiler leaves that to the linker.
+    fn check_symbol(&self, _name: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether one of the front end's values has this type, signedness aside.
+    fn has_type(&self, value: Self::Value, scalar: Scalar) -> bool;
+
+    /// One of the front end's values as a word. Floating-point numbers keep their bits.
+    fn widen(&self, value: Self::Value, scalar: Scalar) -> Self::Value;
+
+    /// The reverse of [`widen`](Self::widen).
+    fn narrow(&self, word: Self::Value, scalar: Scalar) -> Self::Value;
+
+    /// A constant word.
+    fn int(&self, value: i64) -> Self::Value;
+
+    /// An operation on two words.
+    fn binary(&self, op: BinaryOp, a: Self::Value, b: Self::Value) -> Self::Value;
+
+    /// `then` if `condition` is non-zero, else `otherwise`.
+    fn select(
+        &self,
+        condition: Self::Value,
+        then: Self::Value,
+        otherwise: Self::Value,
+    ) -> Self::Value;
+
+    /// The scalar at `address + offset`, which may be misaligned, as a word.
+    fn load(&self, scalar: Scalar, address: Self::Value, offset: i32) -> Self::Value;
+
+    /// Writes the low bytes of `word` at `address + offset`.
+    fn store(&self, scalar: Scalar, address: Self::Value, offset: i32, word: Self::Value);
+
+    /// The address of memory that lasts until the function returns. However often the code runs,
+    /// the stack must not grow.
+    fn stack_slot(&self, size: u32, align: u32) -> Self::Value;
+
+    /// The address of read-only data that lasts as long as the program.
+    fn constant(&self, constant: &Constant) -> Self::Value;
+
+    /// The address of a global variable or function, imported unless the module has it.
+    fn symbol(&self, name: &str) -> Self::Value;
+
+    /// Calls a C function. The result is a word, and is not used if the signature has none.
+    fn call(
+        &self,
+        callee: Callee<'_, Self::Value>,
+        signature: Signature<'_>,
+        words: &[Self::Value],
+    ) -> Self::Value;
+
+    /// Runs `arm(true)` if `condition` is non-zero, else `arm(false)`, and gives its words.
+    fn branch<const N: usize>(
+        &self,
+        condition: Self::Value,
+        arm: impl FnMut(bool) -> [Self::Value; N],
+    ) -> [Self::Value; N];
+
+    /// Replaces `state` by `body(state)` for as long as `condition(state)` is non-zero.
+    fn repeat<const N: usize>(
+        &self,
+        state: [Self::Value; N],
+        condition: impl FnMut([Self::Value; N]) -> Self::Value,
+        body: impl FnMut([Self::Value; N]) -> [Self::Value; N],
+    ) -> [Self::Value; N];
+
+    /// Runs one of the emitter's shared routines. By default its body is emitted in place; a
+    /// compiler should instead define it once in the module, as a local function, and call that.
+    fn routine(&self, routine: Routine, words: &[Self::Value]) -> Self::Value {
+        routine.body(self, words)
+    }
+}
+
+/// What a [call](Builder::call) calls.
+#[derive(Clone, Copy, Debug)]
+pub enum Callee<'a, V> {
+    /// The function of this name, imported unless the module has it.
+    Symbol(&'a str),
+    /// The function at this address.
+    Address(V),
+}
+
+/// Read-only bytes with no relocations, to be aligned to [`ALIGN`](Self::ALIGN).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Constant {
+    name: String,
+    bytes: Vec<u8>,
+}
+
+impl Constant {
+    /// The alignment of every constant.
+    pub const ALIGN: u32 = 8;
+
+    pub(crate) fn new(purpose: &str, bytes: Vec<u8>) -> Self {
+        Self {
+            name: format!("omp_map.{purpose}.{:016x}", xxhash_rust::xxh3::xxh3_64(&bytes)),
+            bytes,
+        }
+    }
+
+    /// A symbol made from a hash of the bytes, by which a module can share equal constants.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The data.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}

@@ -1,0 +1,88 @@
+//! Chooses the routines that a plan needs around the runtime's call, so that a plain directive
+//! pays for none of the others.
+
+use super::steps::ListBuilder;
+use super::word::{Code, Word};
+use super::{Builder, Routine};
+use crate::OffloadMappingFlags as Flags;
+use crate::plan::{Handling, Plan};
+
+/// What a plan's entries ask for, taken together.
+#[derive(Clone, Debug)]
+pub(super) struct Phases {
+    flags: Flags,
+    handling: Handling,
+    attaches_itself: bool,
+    may_grow: bool,
+}
+
+impl Phases {
+    pub fn of(plan: &Plan) -> Self {
+        let flags: Flags = plan.entries.iter().map(|entry| entry.flags).collect();
+        Self {
+            flags,
+            handling: plan.entries.iter().map(|entry| entry.handling).collect(),
+            attaches_itself: flags.contains(Flags::ATTACH) && !plan.runtime.has_attach_entries(),
+            may_grow: !plan.is_fixed(),
+        }
+    }
+
+    /// The work on a finished list that comes before the runtime sees it.
+    pub fn prepare<B: Builder>(&self, list: &ListBuilder<'_, B>) {
+        let (builder, plan) = (list.values.builder, list.values.plan);
+        if self.flags.contains(Flags::PRESENT) {
+            // Under unified memory the runtime accepts what is absent.
+            builder.run(
+                Routine::CheckPresent,
+                &[list.frame, builder.number(i64::from(!plan.unified_memory))],
+            );
+        }
+        let wanted = [
+            (self.handling.contains(Handling::REFRESH), Routine::Refresh),
+            (plan.may_alias, Routine::FindAliases),
+            (plan.decides_attachments || self.attaches_itself, Routine::DecideAttachments),
+        ];
+        wanted.into_iter().for_each(|(wanted, routine)| run_if(wanted, routine, list.frame));
+    }
+
+    pub fn enter<B: Builder>(&self, frame: Word<'_, B>) {
+        frame.builder.run(Routine::Enter, &[frame]);
+        run_if(self.attaches_itself, Routine::Attach, frame);
+    }
+
+    pub fn forget_present<B: Builder>(&self, frame: Word<'_, B>) {
+        run_if(self.flags.contains(Flags::PRESENT), Routine::ForgetPresent, frame);
+    }
+
+    pub fn exit<B: Builder>(&self, frame: Word<'_, B>) {
+        frame
+            .builder
+            .run(if self.gathers() { Routine::ExitGathering } else { Routine::Exit }, &[frame]);
+    }
+
+    /// One call of the runtime, unless there is work between it and the kernel.
+    pub fn launch<'b, B: Builder>(&self, words: [Word<'b, B>; 5]) -> Word<'b, B> {
+        let frame = words[0];
+        if !self.attaches_itself && !self.gathers() {
+            return frame.builder.run(Routine::Launch, &words);
+        }
+        self.enter(frame);
+        let status = frame.builder.run(Routine::LaunchEntered, &words);
+        self.exit(frame);
+        status
+    }
+
+    pub fn close<B: Builder>(&self, frame: Word<'_, B>) {
+        run_if(self.may_grow, Routine::Close, frame);
+    }
+
+    fn gathers(&self) -> bool {
+        self.handling.contains(Handling::GATHER)
+    }
+}
+
+fn run_if<B: Builder>(wanted: bool, routine: Routine, frame: Word<'_, B>) {
+    if wanted {
+        frame.builder.run(routine, &[frame]);
+    }
+}

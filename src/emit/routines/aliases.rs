@@ -1,0 +1,177 @@
+//! Storage that turns out at run time to be named twice.
+//!
+//! The runtime counts a block once for each entry, and lets only one of them copy. So entries that
+//! overlap all become members, which do not count and copy exactly when the count is 1. One
+//! *cover* entry over all of them takes the reference, in a call before the list's own on the way
+//! in, and after it on the way out.
+
+use crate::OffloadMappingFlags as Flags;
+use crate::abi::functions;
+use crate::emit::list::{Arrays, CONTINUES, Column, List, frame};
+use crate::emit::word::{Code, Word};
+use crate::emit::{Builder, Routine};
+use crate::layout::Scalar::U32;
+use crate::plan::Handling;
+
+/// Sorts the entries that count by address, and marks those that need a cover.
+pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
+    let (builder, arrays, len) = (list.builder(), list.arrays(), list.len());
+    let (zero, capacity) = (builder.number(0), list.0.get(frame::CAPACITY));
+    let unsorted = arrays.0[Column::Name as usize] + capacity * 8;
+    let [_, count] = builder.repeat_while(
+        [zero, zero],
+        |[position, _]| position.less_than(len),
+        |[position, count]| {
+            unsorted.set_element(U32, count, position);
+            let uncounted = Flags::MEMBER_OF | Flags::LITERAL | Flags::PRIVATE | Flags::ATTACH;
+            [position + 1, count + arrays.get(Column::Type, position).lacks(uncounted)]
+        },
+    );
+    let order = sort(unsorted, unsorted + capacity * 4, count, |position| {
+        arrays.get(Column::Begin, position)
+    });
+    list.0.set(frame::ORDER, order);
+
+    builder.repeat_while(
+        [zero, zero, zero],
+        |[rank, ..]| rank.less_than(count),
+        |[rank, previous, end]| {
+            let position = order.element(U32, rank);
+            let (begin, ty) =
+                (arrays.get(Column::Begin, position), arrays.get(Column::Type, position));
+            let may_join =
+                ty.has(Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT) & rank.differs_from(0);
+            let joined = begin.less_than(end)
+                | may_join.and_then(|| joins(list, &arrays, previous, position, end));
+            (joined | ty.has(Handling::PAD)).then(|| {
+                list.0.set(frame::COVERED, count);
+                arrays.add_flags(position, joined.select(CONTINUES, 0) | Flags::MEMBER_OF);
+                arrays.add_flags(joined.select(previous, position), Flags::MEMBER_OF);
+            });
+            // An empty entry counts too, on whichever block it points into.
+            let size = arrays.get(Column::Size, position);
+            [rank + 1, position, end.max(begin + size.select(size, 1))]
+        },
+    );
+}
+
+/// Whether an entry that does not overlap the one before it still belongs in the same block.
+fn joins<'b, B: Builder>(
+    list: &List<'b, B>,
+    arrays: &Arrays<'b, B>,
+    previous: Word<'b, B>,
+    position: Word<'b, B>,
+    end: Word<'b, B>,
+) -> Word<'b, B> {
+    let [base, begin, size, ty, _] = arrays.entry(position);
+    let related = base.equals(arrays.get(Column::Base, previous)) & size.differs_from(0);
+    let (adjacent, bridges) = (begin.equals(end), ty.has(Handling::JOIN_ABSENT));
+    (related & (adjacent | bridges)).and_then(|| {
+        let (before, after) = (list.device_address(end - 1), list.device_address(begin));
+        // A launch takes and drops its references together, so present blocks need no cover.
+        (before | after).equals(0) | (after.equals(before + 1) & adjacent & bridges.equals(0))
+    })
+}
+
+/// A natural merge sort of `count` positions, which ends up in one of the two buffers. Allocators
+/// mostly hand out ascending addresses, so there are few runs and this is near linear.
+fn sort<'b, B: Builder>(
+    from: Word<'b, B>,
+    to: Word<'b, B>,
+    count: Word<'b, B>,
+    key: impl Fn(Word<'b, B>) -> Word<'b, B>,
+) -> Word<'b, B> {
+    let builder = count.builder;
+    let key_at = |buffer: Word<'b, B>, index| key(buffer.element(U32, index));
+    let run_end = |buffer, start: Word<'b, B>| {
+        let ascends = |[index]: [Word<'b, B>; 1]| {
+            index
+                .less_than(count)
+                .and_then(|| key_at(buffer, index).less_than(key_at(buffer, index - 1)).equals(0))
+        };
+        builder.repeat_while([start + 1], ascends, |[index]| [index + 1])[0].min(count)
+    };
+    let merge_pair = |from: Word<'b, B>, to: Word<'b, B>, start: Word<'b, B>| {
+        let middle = run_end(from, start);
+        let end = run_end(from, middle);
+        builder.repeat_while(
+            [start, start, middle],
+            |[out, ..]| out.less_than(end),
+            |[out, left, right]| {
+                let both = left.less_than(middle) & right.less_than(end);
+                let take_right = both.then_or(
+                    || key_at(from, right).less_than(key_at(from, left)),
+                    right.less_than(end),
+                );
+                to.set_element(U32, out, from.element(U32, take_right.select(right, left)));
+                [out + 1, left + 1 - take_right, right + take_right]
+            },
+        )[0]
+    };
+    let unsorted = |[from, _]: [Word<'b, B>; 2]| run_end(from, builder.number(0)).less_than(count);
+    builder.repeat_while([from, to], unsorted, |[from, to]| {
+        builder.repeat_while(
+            [builder.number(0)],
+            |[start]| start.less_than(count),
+            |[start]| [merge_pair(from, to, start)],
+        );
+        [to, from]
+    })[0]
+}
+
+/// Takes or drops the reference of each cover.
+pub(super) fn covers<'b, B: Builder>(list: &List<'b, B>, entering: Word<'b, B>) {
+    let (builder, arrays) = (list.builder(), list.arrays());
+    let (order, count, zero) =
+        (list.0.get(frame::ORDER), list.0.get(frame::COVERED), builder.number(0));
+    entering.then(|| _ = builder.run(Routine::DecideAttachments, &[list.0]));
+    builder.repeat_while(
+        [zero],
+        |[rank]| rank.less_than(count),
+        |[rank]| {
+            let [base, begin, size, ty, name] = arrays.entry(order.element(U32, rank));
+            let continues = |[rank, ..]: [Word<'b, B>; 5]| {
+                rank.less_than(count)
+                    .and_then(|| arrays.get(Column::Type, order.element(U32, rank)).has(CONTINUES))
+            };
+            let [next, base, end, any, all] = builder.repeat_while(
+                [rank + 1, base, begin + size, ty, ty],
+                continues,
+                |[rank, base, end, any, all]| {
+                    let [other_base, begin, size, ty, _] = arrays.entry(order.element(U32, rank));
+                    [rank + 1, base.min(other_base), end.max(begin + size), any | ty, all & ty]
+                },
+            );
+            let cover = |flags| [base, begin, end - begin, flags, name];
+            let take = || {
+                let flags =
+                    any & (Flags::OMPX_HOLD | Flags::CLOSE | Flags::PRESENT | Flags::IMPLICIT);
+                // The empty member makes the runtime pad the block as the host's bytes are aligned.
+                let member = builder.number(1_i64 << Flags::member_offset()) | flags;
+                list.pass(
+                    functions::DATA_BEGIN,
+                    2,
+                    &Arrays::of(builder, [cover(flags), [base, begin, zero, member, name]]),
+                );
+                (any - all).has(Flags::OMPX_HOLD).then(|| hold_all(list, begin, end));
+            };
+            let drop = || {
+                list.pass_one(
+                    functions::DATA_END,
+                    cover((any & Flags::OMPX_HOLD) | Flags::IMPLICIT),
+                )
+            };
+            ty.has(Flags::MEMBER_OF).then(|| entering.then_else(take, drop));
+            [next]
+        },
+    );
+}
+
+/// A member copies back only if it looks at the same count as its cover.
+fn hold_all<'b, B: Builder>(list: &List<'b, B>, begin: Word<'b, B>, end: Word<'b, B>) {
+    list.each_with(Flags::MEMBER_OF, |arrays, position, ty| {
+        let address = arrays.get(Column::Begin, position);
+        let inside = address.less_than(begin).equals(0) & address.less_than(end);
+        arrays.set(Column::Type, position, inside.select(ty | Flags::OMPX_HOLD, ty));
+    });
+}

@@ -1,0 +1,96 @@
+//! Fills the list from the rows of a shape.
+
+use crate::OffloadMappingFlags as Flags;
+use crate::abi::functions;
+use crate::abi::structs::{INITIAL_DEVICE, Slot, ident};
+use crate::emit::list::{
+    Arrays, Column, ENTRY_BYTES, List, allocated, check_lengths, frame, stop_if,
+};
+use crate::emit::table::{header, row};
+use crate::emit::word::{Code, Word};
+use crate::emit::{Builder, Routine};
+use crate::layout::Scalar::I64;
+
+/// Stands for the device of a directive that has no `device` clause.
+pub(in crate::emit) const DEFAULT_DEVICE: i64 = i32::MIN as i64;
+
+/// Starts an empty list in the frame, and appends the first rows.
+pub(super) fn open<'b, B: Builder>(
+    list: &List<'b, B>,
+    shape: Word<'b, B>,
+    text: Word<'b, B>,
+    device: Word<'b, B>,
+) {
+    let (builder, this) = (list.builder(), list.0);
+    let device = device
+        .equals(DEFAULT_DEVICE)
+        .then_or(|| builder.invoke(functions::DEFAULT_DEVICE, &[]), device);
+    let device = device
+        .equals(INITIAL_DEVICE)
+        .then_or(|| builder.invoke(functions::INITIAL_DEVICE, &[]), device);
+    this.set(frame::DEVICE, device);
+    this.set(frame::SHAPE, shape);
+    this.set(frame::TEXT, text);
+    this.set(frame::CAPACITY, shape.get(header::CAPACITY));
+    this.set(frame::STORAGE, this + (shape.get(header::WORDS) * 8 + i64::from(frame::WORDS)));
+    this.set(Slot(I64, frame::WORDS), 1);
+    this.set(ident::FLAGS, ident::KMPC_FLAGS);
+    this.set(ident::SOURCE, list.name(builder.number(0)));
+    let queue = [frame::JOBS, frame::JOB_COUNT, frame::JOB_CAPACITY, frame::BUCKETS];
+    for slot in [ident::RESERVED, frame::LEN, frame::HEAP, frame::COVERED].into_iter().chain(queue)
+    {
+        this.set(slot, 0);
+    }
+    builder
+        .run(Routine::Append, &[this, builder.number(header::SIZE), shape.get(header::FIRST_ROWS)]);
+}
+
+/// Appends an entry for each of `count` rows, the first of which is `offset` bytes into the shape.
+pub(super) fn append<'b, B: Builder>(list: &List<'b, B>, offset: Word<'b, B>, count: Word<'b, B>) {
+    let (rows, len) = (list.0.get(frame::SHAPE) + offset, list.len());
+    let needed = len + count;
+    list.0.get(frame::CAPACITY).less_than(needed).then(|| {
+        list.builder().run(Routine::Grow, &[list.0, needed, list.name(rows.get(row::NAME))]);
+    });
+    list.0.set(frame::LEN, needed);
+
+    let (arrays, words) = (list.arrays(), list.0 + i64::from(frame::WORDS));
+    count.times(|index| {
+        let (row, position) = (rows + index * row::SIZE, len + index);
+        let word = |slot| words.element(I64, row.get(slot));
+        let (live, ty, name) =
+            (word(row::GUARD_WORD), row.get(row::TYPE), list.name(row.get(row::NAME)));
+        let units = live.select(word(row::SIZE_WORD), 0);
+        let size = units * row.get(row::SIZE_FACTOR);
+        check_lengths(units | size, name);
+
+        // Behind a null pointer there is nothing to map, but `present` must still fail.
+        let skipped = (ty & Flags::TARGET_PARAM) | Flags::LITERAL;
+        let dead = ty.has(Flags::PRESENT).select(ty | Flags::MEMBER_OF, skipped);
+        arrays.set(Column::Base, position, word(row::BASE_WORD) + row.get(row::BASE_OFFSET));
+        arrays.set(Column::Begin, position, word(row::BEGIN_WORD) + row.get(row::BEGIN_OFFSET));
+        arrays.set(Column::Size, position, size);
+        arrays.set(Column::Type, position, live.select(ty, dead));
+        arrays.set(Column::Name, position, name);
+    });
+}
+
+/// Moves the list to heap storage with room for at least `needed` entries.
+pub(super) fn grow<'b, B: Builder>(list: &List<'b, B>, needed: Word<'b, B>, item: Word<'b, B>) {
+    let builder = list.builder();
+    stop_if(needed >> 31, item, "expands to more entries than the runtime can count");
+    let capacity = (list.0.get(frame::CAPACITY) * 2).max(needed);
+    let storage = allocated(builder.invoke(functions::MALLOC, &[capacity * ENTRY_BYTES]), item);
+    let used = list.len() * 8;
+    for (new, old) in Arrays::within(storage, capacity).0.into_iter().zip(list.arrays().0) {
+        builder.invoke(functions::MEMCPY, &[new, old, used]);
+    }
+    close(list);
+    list.0.set(frame::CAPACITY, capacity);
+    list.0.set(frame::STORAGE, storage);
+    list.0.set(frame::HEAP, storage);
+}
+
+pub(super) fn close<B: Builder>(list: &List<'_, B>) {
+    list.builder().invoke(functions::FREE, &[list.0.get(frame::HEAP)]);
+}

@@ -1,0 +1,111 @@
+//! The logic that directives share at run time. It is written once, over [`Builder`], and emitted
+//! into each module that needs it, so there is no support library to ship.
+
+mod aliases;
+mod attach;
+mod build;
+mod gather;
+mod queue;
+mod report;
+mod transfer;
+mod update;
+
+use super::Builder;
+use super::list::List;
+use super::word::{Code, Word};
+use crate::abi::Signature;
+use crate::layout::Scalar::{I64, Pointer};
+
+pub(super) use build::DEFAULT_DEVICE;
+pub(super) use queue::drain;
+
+/// What a routine's body gives back: a word, or nothing.
+trait Outcome<B: Builder> {
+    fn into_value(self, builder: &B) -> B::Value;
+}
+
+impl<B: Builder> Outcome<B> for () {
+    fn into_value(self, builder: &B) -> B::Value {
+        builder.int(0)
+    }
+}
+
+impl<B: Builder> Outcome<B> for Word<'_, B> {
+    fn into_value(self, _: &B) -> B::Value {
+        self.value
+    }
+}
+
+macro_rules! routines {
+    ($($routine:ident = $module:ident::$body:ident($wrap:expr $(, $parameter:ident: $scalar:ident)*);)+) => {
+        /// A function that the emitter calls, and whose body it can supply. A back end needs to
+        /// know nothing of what each one does.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Routine {
+            $(#[doc(hidden)] $routine,)+
+        }
+
+        impl Routine {
+            /// The symbol to define it under, locally to the module.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$routine => concat!("omp_map.", stringify!($body)),)+
+                }
+            }
+
+            /// Its parameters. Every routine returns a word.
+            pub fn signature(self) -> Signature<'static> {
+                let parameters: &[_] = match self {
+                    $(Self::$routine => &[Pointer $(, $scalar)*],)+
+                };
+                Signature { parameters, result: Some(I64) }
+            }
+
+            /// Emits its body, given a word for each parameter, and gives the word to return.
+            ///
+            /// # Panics
+            /// If there are fewer words than the signature has parameters.
+            pub fn body<B: Builder>(self, builder: &B, words: &[B::Value]) -> B::Value {
+                let mut words = words.iter().map(|&value| builder.word(value));
+                let mut next = || words.next().expect("a word for each parameter");
+                match self {
+                    $(Self::$routine => {
+                        let first = $wrap(next());
+                        $(let $parameter = next();)*
+                        $module::$body(&first $(, $parameter)*).into_value(builder)
+                    })+
+                }
+            }
+        }
+    };
+}
+
+use std::convert::identity as name;
+
+routines! {
+    Open = build::open(List, shape: Pointer, text: Pointer, device: I64);
+    Append = build::append(List, offset: I64, count: I64);
+    Grow = build::grow(List, needed: I64, item: Pointer);
+    Close = build::close(List);
+    Visit = queue::visit(List, walk: I64, address: Pointer, count: I64, item: I64);
+    FindAliases = aliases::find_aliases(List);
+    Covers = aliases::covers(List, entering: I64);
+    DecideAttachments = attach::decide_attachments(List);
+    Attach = attach::attach(List);
+    CheckPresent = transfer::check_present(List, report: I64);
+    ForgetPresent = transfer::forget_present(List);
+    Enter = transfer::enter(List);
+    Exit = transfer::exit(List);
+    Launch = transfer::launch(List, kernel: Pointer, teams: I64, threads: I64, trips: I64);
+    LaunchEntered = transfer::launch_entered(List, kernel: Pointer, teams: I64, threads: I64, trips: I64);
+    Translate = transfer::translate(List, base: Pointer, inside: Pointer);
+    ExitGathering = gather::exit_gathering(List);
+    Update = update::update(List);
+    Refresh = update::refresh(List);
+    InOneBlock = update::in_one_block(List, begin: Pointer, end: Pointer);
+    UpdateStrided = update::update_strided(List, begin: Pointer, dimensions: Pointer, rank: I64, flags: I64, item: I64);
+    UpdateDirect = update::update_direct(List, begin: Pointer, dimensions: Pointer, flags: I64, item: I64);
+    Report = report::report(name, problem: Pointer);
+    Stop = report::stop(name, problem: Pointer);
+}

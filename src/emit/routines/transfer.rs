@@ -1,0 +1,141 @@
+//! Hands the finished list to the runtime.
+
+use crate::OffloadMappingFlags as Flags;
+use crate::abi::functions::{self, Function};
+use crate::abi::structs::kernel_args;
+use crate::emit::list::{Arrays, Column, List, frame};
+use crate::emit::table::header;
+use crate::emit::word::{Code, Word};
+use crate::emit::{Builder, Routine};
+use crate::plan::Handling;
+
+/// Covers are taken and dropped synchronously, so a list that has them must be waited for.
+fn nowait<'b, B: Builder>(list: &List<'b, B>) -> Word<'b, B> {
+    list.0.get(frame::SHAPE).get(header::NOWAIT) & list.0.get(frame::COVERED).equals(0)
+}
+
+pub(super) fn pass_all<B: Builder>(list: &List<'_, B>, waiting: Function, not_waiting: Function) {
+    let (len, arrays) = (list.len(), list.arrays());
+    len.then(|| {
+        nowait(list)
+            .then_else(|| list.pass(not_waiting, len, &arrays), || list.pass(waiting, len, &arrays))
+    });
+}
+
+fn covers<B: Builder>(list: &List<'_, B>, entering: bool) {
+    let builder = list.builder();
+    list.0
+        .get(frame::COVERED)
+        .then(|| _ = builder.run(Routine::Covers, &[list.0, builder.number(i64::from(entering))]));
+}
+
+pub(super) fn enter<B: Builder>(list: &List<'_, B>) {
+    covers(list, true);
+    pass_all(list, functions::DATA_BEGIN, functions::DATA_BEGIN_NOWAIT);
+}
+
+pub(super) fn exit<B: Builder>(list: &List<'_, B>) {
+    pass_all(list, functions::DATA_END, functions::DATA_END_NOWAIT);
+    covers(list, false);
+}
+
+/// Enters the list, runs the kernel and exits the list. Non-zero means that the kernel did not run.
+pub(super) fn launch<'b, B: Builder>(
+    list: &List<'b, B>,
+    kernel: Word<'b, B>,
+    teams: Word<'b, B>,
+    threads: Word<'b, B>,
+    trips: Word<'b, B>,
+) -> Word<'b, B> {
+    covers(list, true);
+    let status = run_kernel(list, kernel, [teams, threads, trips]);
+    covers(list, false);
+    status
+}
+
+/// Runs the kernel of a list that has been entered and will be exited separately. For the length
+/// of the call, each type's low bits are put aside, and only what makes a parameter is left.
+pub(super) fn launch_entered<'b, B: Builder>(
+    list: &List<'b, B>,
+    kernel: Word<'b, B>,
+    teams: Word<'b, B>,
+    threads: Word<'b, B>,
+    trips: Word<'b, B>,
+) -> Word<'b, B> {
+    const LOW: i64 = 0xFFFF;
+    let arrays = list.arrays();
+    let rewrite = |change: &dyn Fn(Word<'b, B>) -> Word<'b, B>| {
+        list.len().times(|position| {
+            arrays.set(Column::Type, position, change(arrays.get(Column::Type, position)))
+        });
+    };
+    rewrite(&|ty| {
+        let mapped =
+            ty & (Flags::TARGET_PARAM | Flags::LITERAL | Flags::IMPLICIT | Flags::OMPX_HOLD);
+        let parameter = ty.has(Flags::PRIVATE).select(ty & LOW, mapped);
+        (ty & !LOW)
+            | ((ty & LOW) << 16)
+            | ty.has(Flags::TARGET_PARAM).select(parameter, Flags::LITERAL)
+    });
+    let status = run_kernel(list, kernel, [teams, threads, trips]);
+    rewrite(&|ty| (ty & !(LOW << 16 | LOW)) | ((ty >> 16) & LOW));
+    status
+}
+
+fn run_kernel<'b, B: Builder>(
+    list: &List<'b, B>,
+    kernel: Word<'b, B>,
+    [teams, threads, trips]: [Word<'b, B>; 3],
+) -> Word<'b, B> {
+    let args = list.builder().slot(kernel_args::SIZE);
+    args.set(kernel_args::VERSION, kernel_args::CURRENT_VERSION);
+    args.set(kernel_args::COUNT, list.len());
+    kernel_args::ARRAYS
+        .into_iter()
+        .zip(list.arrays().0)
+        .for_each(|(slot, array)| args.set(slot, array));
+    args.set(kernel_args::TRIP_COUNT, trips);
+    args.set(kernel_args::FLAGS, nowait(list));
+    args.set(kernel_args::TEAMS, teams);
+    args.set(kernel_args::THREADS, threads);
+    kernel_args::UNUSED.into_iter().for_each(|slot| args.set(slot, 0));
+    list.builder()
+        .invoke(functions::TARGET_KERNEL, &[list.0, list.device(), teams, threads, kernel, args])
+}
+
+/// The runtime stops on an absent `present` item without saying which, so this says it first.
+pub(super) fn check_present<'b, B: Builder>(list: &List<'b, B>, report: Word<'b, B>) {
+    let builder = list.builder();
+    list.each_with(Flags::PRESENT, |arrays, position, ty| {
+        let [_, begin, size, _, name] = arrays.entry(position);
+        let excused = size.equals(0) & ty.has(Handling::MAY_BE_EMPTY);
+        arrays.set(Column::Type, position, excused.select(ty - Flags::PRESENT, ty));
+        (report & size.differs_from(0)).and_then(|| list.is_absent(begin)).then(|| {
+            builder.run(Routine::Report, &[name, builder.c_string("is not present on the device")]);
+        });
+    });
+}
+
+/// `present` does not apply at the end of a data region.
+pub(super) fn forget_present<B: Builder>(list: &List<'_, B>) {
+    list.each_with(Flags::PRESENT, |arrays, position, ty| {
+        arrays.set(Column::Type, position, ty - Flags::PRESENT)
+    });
+}
+
+/// The device's counterpart of `base`, by the block that `inside` leads to; else `base` itself.
+pub(super) fn translate<'b, B: Builder>(
+    list: &List<'b, B>,
+    base: Word<'b, B>,
+    inside: Word<'b, B>,
+) -> Word<'b, B> {
+    let (builder, zero) = (list.builder(), list.builder().number(0));
+    let arrays = Arrays::of(
+        builder,
+        [[base, inside, zero, builder.number(Flags::RETURN_PARAM | Flags::MEMBER_OF), zero]],
+    );
+    list.pass(functions::DATA_BEGIN, 1, &arrays);
+    // On a miss, version 19 translates from null.
+    let translated = arrays.get(Column::Base, zero);
+    translated.equals(base - inside).select(base, translated)
+}

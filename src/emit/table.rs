@@ -1,0 +1,244 @@
+//! Turns a plan's entries into two constants, from which a routine fills the argument arrays.
+//!
+//! The *shape* holds a row for each entry, saying how to make it from a few run-time words, so
+//! that the code at a directive only stores those words. It holds no text, and directives of the
+//! same form share it. The *text* holds the location and the names.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::Constant;
+use super::list::type_word;
+use crate::Span;
+use crate::abi::structs::Slot;
+use crate::plan::{Plan, Quantity, Step};
+
+/// The start of the shape.
+pub(super) mod header {
+    use super::Slot;
+    use crate::layout::Scalar::U32;
+
+    /// How many rows `open` appends.
+    pub const FIRST_ROWS: Slot = Slot(U32, 0);
+    /// How many entries fit in the frame.
+    pub const CAPACITY: Slot = Slot(U32, 4);
+    /// How many words the frame holds.
+    pub const WORDS: Slot = Slot(U32, 8);
+    pub const NOWAIT: Slot = Slot(U32, 12);
+    pub const SIZE: i64 = 16;
+}
+
+/// One row of the shape. `*_WORD` fields number the frame's words, of which word 0 is always 1.
+pub(super) mod row {
+    use super::Slot;
+    use crate::layout::Scalar::{I32, U16, U32, U64};
+
+    pub const TYPE: Slot = Slot(U64, 0);
+    pub const BASE_OFFSET: Slot = Slot(I32, 8);
+    pub const BEGIN_OFFSET: Slot = Slot(I32, 12);
+    pub const SIZE_FACTOR: Slot = Slot(U32, 16);
+    pub const NAME: Slot = Slot(U32, 20);
+    pub const BASE_WORD: Slot = Slot(U16, 24);
+    pub const BEGIN_WORD: Slot = Slot(U16, 26);
+    pub const SIZE_WORD: Slot = Slot(U16, 28);
+    pub const GUARD_WORD: Slot = Slot(U16, 30);
+    pub const SIZE: i64 = 32;
+}
+
+/// So few that a batch's words can be numbered in 16 bits.
+const BATCH_ROWS: usize = 4096;
+/// Room in the frame for entries that loops add, so that a short list never reaches the heap.
+const SPARE_ENTRIES: usize = 16;
+/// How many merged list items a name spells out.
+const NAMED_ITEMS: usize = 8;
+
+/// Rows that are appended together, with the words that they need, from word 1 on.
+pub(super) struct Batch {
+    pub rows: Range<usize>,
+    pub words: Vec<Quantity>,
+}
+
+pub(super) struct Table {
+    pub shape: Constant,
+    pub text: Constant,
+    pub capacity: usize,
+    pub word_count: usize,
+    /// By ascending row.
+    batches: Vec<Batch>,
+    names: FxHashMap<Box<[u32]>, u32>,
+}
+
+impl Table {
+    pub fn new(plan: &Plan) -> Self {
+        let mut writer = Writer {
+            plan,
+            shape: vec![0; row_offset(plan.entries.len()) as usize],
+            batches: Vec::new(),
+            names: FxHashMap::default(),
+            strings: location(plan),
+            offsets: vec![0],
+        };
+        writer.steps(&plan.steps);
+        for walk in &plan.walks {
+            writer.name(&[walk.item]);
+            writer.steps(&walk.body);
+        }
+        let Writer { mut shape, mut batches, names, strings, offsets, .. } = writer;
+
+        let first_rows = if matches!(plan.steps.first(), Some(Step::Append(_))) {
+            batches[0].rows.len()
+        } else {
+            0
+        };
+        batches.sort_unstable_by_key(|batch| batch.rows.start);
+        let capacity = plan.entries.len() + if plan.is_fixed() { 0 } else { SPARE_ENTRIES };
+        let word_count = 1 + batches.iter().map(|batch| batch.words.len()).max().unwrap_or(0);
+        put(&mut shape, header::FIRST_ROWS, first_rows as i64);
+        put(&mut shape, header::CAPACITY, capacity as i64);
+        put(&mut shape, header::WORDS, word_count as i64);
+        put(&mut shape, header::NOWAIT, plan.nowait.into());
+
+        let index =
+            offsets.iter().flat_map(|offset| ((4 * offsets.len() + offset) as u32).to_le_bytes());
+        let text = Constant::new("names", index.chain(strings.bytes()).collect());
+        Self { shape: Constant::new("shape", shape), text, capacity, word_count, batches, names }
+    }
+
+    pub fn batches(&self, rows: &Range<usize>) -> &[Batch] {
+        let position = |row| self.batches.partition_point(|batch| batch.rows.start < row);
+        &self.batches[position(rows.start)..position(rows.end)]
+    }
+
+    /// The number of the name of these list items in the text. Number 0 is the location.
+    pub fn name(&self, items: &[u32]) -> u32 {
+        self.names[items]
+    }
+}
+
+pub(super) fn row_offset(row: usize) -> i64 {
+    header::SIZE + row::SIZE * row as i64
+}
+
+fn put(bytes: &mut [u8], Slot(scalar, offset): Slot, value: i64) {
+    let size = scalar.size() as usize;
+    bytes[offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
+}
+
+struct Writer<'p> {
+    plan: &'p Plan,
+    shape: Vec<u8>,
+    batches: Vec<Batch>,
+    names: FxHashMap<Box<[u32]>, u32>,
+    strings: String,
+    offsets: Vec<usize>,
+}
+
+impl Writer<'_> {
+    fn steps(&mut self, steps: &[Step]) {
+        for step in steps {
+            match step {
+                Step::Append(rows) => {
+                    rows.clone()
+                        .step_by(BATCH_ROWS)
+                        .for_each(|start| self.batch(start..rows.end.min(start + BATCH_ROWS)));
+                }
+                Step::Loop { body, .. } => self.steps(body),
+                Step::If { then, otherwise, .. } => {
+                    [then, otherwise].into_iter().for_each(|arm| self.steps(arm))
+                }
+                Step::Strided(strided) => _ = self.name(&strided.first.sources),
+                Step::Visit { .. } => {}
+            }
+        }
+    }
+
+    fn batch(&mut self, rows: Range<usize>) {
+        let (mut words, mut numbers) = (Vec::new(), FxHashMap::default());
+        let mut word = |quantity: Quantity| {
+            if quantity == 1.into() {
+                return 0;
+            }
+            *numbers.entry(quantity).or_insert_with(|| {
+                words.push(quantity);
+                words.len() as i64
+            })
+        };
+        for position in rows.clone() {
+            let entry = &self.plan.entries[position];
+            let name = self.name(&entry.sources);
+            let bytes = &mut self.shape[row_offset(position) as usize..];
+            for (address, word_slot, offset_slot) in [
+                (entry.base, row::BASE_WORD, row::BASE_OFFSET),
+                (entry.begin, row::BEGIN_WORD, row::BEGIN_OFFSET),
+            ] {
+                let anchor =
+                    if address.term.is_some() { address.run_time_part() } else { 1.into() };
+                let offset = i32::try_from(address.constant.wrapping_sub(anchor.constant));
+                put(bytes, word_slot, word(if offset.is_ok() { anchor } else { address }));
+                put(bytes, offset_slot, offset.unwrap_or(0).into());
+            }
+            let (count, factor) = match entry.size.as_constant().map(u32::try_from) {
+                Some(Ok(size)) => (1.into(), size.into()),
+                _ => (entry.size.count, entry.size.unit),
+            };
+            put(bytes, row::SIZE_WORD, word(count));
+            put(bytes, row::SIZE_FACTOR, factor);
+            put(bytes, row::GUARD_WORD, entry.guard.map_or(0, &mut word));
+            put(bytes, row::TYPE, type_word(entry));
+            put(bytes, row::NAME, name.into());
+        }
+        self.batches.push(Batch { rows, words });
+    }
+
+    /// Names have the form `;expression;file;line;column;;`.
+    fn name(&mut self, items: &[u32]) -> u32 {
+        if let Some(&known) = self.names.get(items) {
+            return known;
+        }
+        let number = self.offsets.len() as u32;
+        self.offsets.push(self.strings.len());
+        self.names.insert(items.into(), number);
+
+        let span = items
+            .iter()
+            .find_map(|&item| self.plan.items[item as usize].span())
+            .or(self.plan.span());
+        let text = self.plan.describe_items(items, NAMED_ITEMS);
+        write_fields(&mut self.strings, [&text, file(span)], span);
+        number
+    }
+}
+
+/// The name of something that is not a list item.
+pub(super) fn name_of(text: &str, span: Option<&Span>) -> String {
+    let mut name = String::new();
+    write_fields(&mut name, [text, file(span)], span);
+    name
+}
+
+/// A location has the form `;file;function;line;column;;`.
+fn location(plan: &Plan) -> String {
+    let mut text = String::with_capacity(256);
+    write_fields(
+        &mut text,
+        [file(plan.span()), plan.function.as_deref().unwrap_or("unknown")],
+        plan.span(),
+    );
+    text
+}
+
+fn file(span: Option<&Span>) -> &str {
+    span.map_or("unknown", |span| &span.file)
+}
+
+/// The runtime splits at semicolons and has no escape for one.
+fn write_fields(text: &mut String, fields: [&str; 2], span: Option<&Span>) {
+    for field in fields {
+        text.push(';');
+        text.extend(field.chars().map(|c| if c == ';' || c == '\0' { ',' } else { c }));
+    }
+    let (line, column) = span.map_or((0, 0), |span| (span.line, span.column));
+    _ = write!(text, ";{line};{column};;\0");
+}

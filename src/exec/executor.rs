@@ -1,0 +1,159 @@
+//! The [`Builder`] that does instead of emitting.
+
+use std::cell::RefCell;
+use std::mem::MaybeUninit;
+
+use super::Runtime;
+use crate::abi::Signature;
+use crate::clause::BinaryOp;
+use crate::emit::{Builder, Callee, Constant, Routine};
+use crate::error::Result;
+use crate::layout::Scalar;
+
+/// The most parameters of any function that a plan calls.
+const MAX_PARAMETERS: usize = 13;
+
+/// Runs directives at once. A value is an address, an integer, or a floating-point number's bits.
+///
+/// ```
+/// use omp_map::clause::{Directive, MapType};
+/// use omp_map::layout::{INT, Types};
+/// use omp_map::{RuntimeVersion, emit, exec::Runtime};
+///
+/// let mut types = Types::host()?;
+/// let mut update = Directive::update();
+/// let a = update.variable("a", types.array_of(INT, 3)?);
+/// let plan = update.map(MapType::To, &a).plan(&types)?;
+///
+/// let (runtime, values) = (Runtime::load(RuntimeVersion::V22)?, [1, 2, 3]);
+/// // SAFETY: the one operand is the address of three ints.
+/// emit::standalone(&unsafe { runtime.executor() }, &plan, &[values.as_ptr() as u64])?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Executor<'r> {
+    runtime: &'r Runtime,
+    slots: RefCell<Vec<Vec<MaybeUninit<u8>>>>,
+}
+
+impl<'r> Executor<'r> {
+    pub(super) fn new(runtime: &'r Runtime) -> Self {
+        Self { runtime, slots: RefCell::default() }
+    }
+
+    /// Frees the stack slots that `body` makes, so that a loop takes no more memory than one round.
+    fn scoped<T>(&self, body: impl FnOnce() -> T) -> T {
+        let mark = self.slots.borrow().len();
+        let result = body();
+        self.slots.borrow_mut().truncate(mark);
+        result
+    }
+}
+
+impl Builder for Executor<'_> {
+    type Value = u64;
+
+    fn check_symbol(&self, name: &str) -> Result<()> {
+        self.runtime.address_of(name).map(drop)
+    }
+
+    fn has_type(&self, _: u64, _: Scalar) -> bool {
+        true
+    }
+
+    fn widen(&self, value: u64, scalar: Scalar) -> u64 {
+        scalar.wrap(value as i64) as u64
+    }
+
+    fn narrow(&self, word: u64, scalar: Scalar) -> u64 {
+        self.widen(word, scalar)
+    }
+
+    fn int(&self, value: i64) -> u64 {
+        value as u64
+    }
+
+    /// A division by zero gives -1, which no length may be.
+    #[inline]
+    fn binary(&self, op: BinaryOp, a: u64, b: u64) -> u64 {
+        op.apply(a as i64, b as i64).unwrap_or(-1) as u64
+    }
+
+    fn select(&self, condition: u64, then: u64, otherwise: u64) -> u64 {
+        if condition != 0 { then } else { otherwise }
+    }
+
+    #[inline]
+    fn load(&self, scalar: Scalar, address: u64, offset: i32) -> u64 {
+        let (source, mut bytes) = (address.wrapping_add_signed(offset.into()) as *const u8, [0; 8]);
+        // SAFETY: whoever made the executor vouched for the addresses.
+        unsafe { source.copy_to_nonoverlapping(bytes.as_mut_ptr(), scalar.size() as usize) };
+        self.widen(u64::from_le_bytes(bytes), scalar)
+    }
+
+    #[inline]
+    fn store(&self, scalar: Scalar, address: u64, offset: i32, word: u64) {
+        let target = address.wrapping_add_signed(offset.into()) as *mut u8;
+        // SAFETY: as for `load`.
+        unsafe {
+            target.copy_from_nonoverlapping(word.to_le_bytes().as_ptr(), scalar.size() as usize)
+        };
+    }
+
+    fn stack_slot(&self, size: u32, align: u32) -> u64 {
+        let mut memory = Vec::with_capacity(size as usize + align as usize);
+        let address = (memory.as_mut_ptr() as u64).next_multiple_of(align.into());
+        self.slots.borrow_mut().push(memory);
+        address
+    }
+
+    fn constant(&self, constant: &Constant) -> u64 {
+        self.runtime.intern(constant)
+    }
+
+    fn symbol(&self, name: &str) -> u64 {
+        self.runtime.address_of(name).unwrap_or(0)
+    }
+
+    fn call(&self, callee: Callee<'_, u64>, signature: Signature<'_>, words: &[u64]) -> u64 {
+        type Function =
+            extern "C" fn(u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64) -> u64;
+        let address = match callee {
+            Callee::Symbol(name) => self.symbol(name),
+            Callee::Address(address) => address,
+        };
+        let w: [u64; MAX_PARAMETERS] =
+            std::array::from_fn(|position| words.get(position).copied().unwrap_or(0));
+        // SAFETY: on each supported host every integer parameter takes one register or stack word,
+        // which the caller cleans up, so a function ignores the ones that it does not have.
+        let function = unsafe { std::mem::transmute::<usize, Function>(address as usize) };
+        let result = function(
+            w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12],
+        );
+        signature.result.map_or(0, |scalar| self.widen(result, scalar))
+    }
+
+    fn branch<const N: usize>(
+        &self,
+        condition: u64,
+        mut arm: impl FnMut(bool) -> [u64; N],
+    ) -> [u64; N] {
+        arm(condition != 0)
+    }
+
+    fn repeat<const N: usize>(
+        &self,
+        mut state: [u64; N],
+        mut condition: impl FnMut([u64; N]) -> u64,
+        mut body: impl FnMut([u64; N]) -> [u64; N],
+    ) -> [u64; N] {
+        while condition(state) != 0 {
+            state = self.scoped(|| body(state));
+        }
+        state
+    }
+
+    fn routine(&self, routine: Routine, words: &[u64]) -> u64 {
+        self.scoped(|| routine.body(self, words))
+    }
+}

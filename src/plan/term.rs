@@ -1,0 +1,262 @@
+//! Run-time quantities. Terms are interned and constants are kept apart from them, so that two
+//! addresses can be compared at compile time whenever they differ by a constant.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Size;
+use crate::clause::BinaryOp::{self, Add, Below, Div, Less, Mul, NotEqual, Sub};
+use crate::layout::Scalar;
+
+/// A [`Term`] of one plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TermId(u32);
+
+impl TermId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A term that a loop or a walk gives its value.
+pub type Local = TermId;
+
+/// A 64-bit word: a constant, plus perhaps a term.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Quantity {
+    /// The part that is known only at run time.
+    pub term: Option<TermId>,
+    /// The part that is known now.
+    pub constant: i64,
+}
+
+impl Quantity {
+    /// The value, if it is known now.
+    pub fn as_constant(self) -> Option<i64> {
+        self.term.is_none().then_some(self.constant)
+    }
+
+    pub(crate) fn plus(self, constant: i64) -> Self {
+        Self { constant: self.constant.wrapping_add(constant), ..self }
+    }
+
+    /// `self - origin`, if that is known now.
+    pub(crate) fn beyond(self, origin: Self) -> Option<i64> {
+        (self.term == origin.term).then(|| self.constant.wrapping_sub(origin.constant))
+    }
+
+    pub(crate) fn run_time_part(self) -> Self {
+        Self { constant: 0, ..self }
+    }
+}
+
+impl From<i64> for Quantity {
+    fn from(constant: i64) -> Self {
+        Self { term: None, constant }
+    }
+}
+
+impl From<TermId> for Quantity {
+    fn from(term: TermId) -> Self {
+        Self { term: Some(term), constant: 0 }
+    }
+}
+
+/// One operation on run-time values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    /// The [operand](super::Plan::operands) at this position.
+    Operand(usize),
+    /// A loop's counter or a walk's parameter, with a number of its own and a name to print.
+    Local(usize, Arc<str>),
+    /// The address of a symbol.
+    Symbol(Arc<str>),
+    /// The scalar at an address.
+    Load(Scalar, Quantity),
+    /// A word cut down to an integer type.
+    Convert(Scalar, Quantity),
+    /// An operation on two words.
+    Binary(BinaryOp, Quantity, Quantity),
+    /// The second if the first is non-zero, else the third. Only the chosen one is evaluated.
+    Select([Quantity; 3]),
+    /// The result of the function at the first address, given the rest.
+    Call(Box<[Quantity]>),
+    /// Whether the bytes from the first address up to the second lie in one block on the device.
+    InOneBlock(Quantity, Quantity),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Terms {
+    /// Each term, with the latest local that it depends on.
+    list: Vec<(Term, Option<Local>)>,
+    known: FxHashMap<Term, TermId>,
+}
+
+impl Terms {
+    pub fn get(&self, id: TermId) -> Option<&Term> {
+        self.list.get(id.index()).map(|(term, _)| term)
+    }
+
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn symbols(&self) -> impl Iterator<Item = &str> {
+        self.list.iter().filter_map(|(term, _)| {
+            if let Term::Symbol(name) = term { Some(&**name) } else { None }
+        })
+    }
+
+    pub fn intern(&mut self, term: Term) -> Quantity {
+        if let Some(&id) = self.known.get(&term) {
+            return id.into();
+        }
+        let id = TermId(self.list.len() as u32);
+        let latest =
+            |parts: &[Quantity]| parts.iter().filter_map(|&part| self.latest_local(part)).max();
+        let local = match &term {
+            Term::Operand(_) | Term::Symbol(_) => None,
+            Term::Local(..) => Some(id),
+            &(Term::Load(_, a) | Term::Convert(_, a)) => latest(&[a]),
+            &(Term::Binary(_, a, b) | Term::InOneBlock(a, b)) => latest(&[a, b]),
+            Term::Select(parts) => latest(parts),
+            Term::Call(parts) => latest(parts),
+        };
+        self.known.insert(term.clone(), id);
+        self.list.push((term, local));
+        id.into()
+    }
+
+    pub fn local(&mut self, name: impl Into<Arc<str>>) -> Local {
+        let id = TermId(self.list.len() as u32);
+        self.list.push((Term::Local(id.index(), name.into()), Some(id)));
+        id
+    }
+
+    fn latest_local(&self, quantity: Quantity) -> Option<Local> {
+        self.list[quantity.term?.index()].1
+    }
+
+    /// Whether the quantity depends on `local`, or on a local made after it.
+    pub fn varies_with(&self, quantity: Quantity, local: Local) -> bool {
+        self.latest_local(quantity) >= Some(local)
+    }
+
+    pub fn load(&mut self, scalar: Scalar, address: Quantity) -> Quantity {
+        self.intern(Term::Load(scalar, address))
+    }
+
+    pub fn convert(&mut self, scalar: Scalar, word: Quantity) -> Quantity {
+        match word.as_constant() {
+            _ if scalar.size() == 8 => word,
+            Some(constant) => scalar.wrap(constant).into(),
+            None => self.intern(Term::Convert(scalar, word)),
+        }
+    }
+
+    pub fn add(&mut self, a: Quantity, b: Quantity) -> Quantity {
+        let sum = match (a.term, b.term) {
+            (Some(x), Some(y)) => self.intern(Term::Binary(Add, x.into(), y.into())),
+            (x, y) => Quantity { term: x.or(y), constant: 0 },
+        };
+        sum.plus(a.constant).plus(b.constant)
+    }
+
+    pub fn sub(&mut self, a: Quantity, b: Quantity) -> Quantity {
+        let difference = match b.term {
+            None => a.run_time_part(),
+            same if same == a.term => 0.into(),
+            Some(y) => self.intern(Term::Binary(Sub, a.run_time_part(), y.into())),
+        };
+        difference.plus(a.constant.wrapping_sub(b.constant))
+    }
+
+    pub fn mul(&mut self, a: Quantity, b: Quantity) -> Quantity {
+        let (other, factor) = match (a.as_constant(), b.as_constant()) {
+            (_, Some(factor)) => (a, factor),
+            (Some(factor), _) => (b, factor),
+            _ => return self.intern(Term::Binary(Mul, a, b)),
+        };
+        let product = match (other.term, factor) {
+            (None, _) | (_, 0) => 0.into(),
+            (Some(term), 1) => term.into(),
+            (Some(term), _) => self.intern(Term::Binary(Mul, term.into(), factor.into())),
+        };
+        product.plus(other.constant.wrapping_mul(factor))
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, a: Quantity, b: Quantity) -> Quantity {
+        let known = match op {
+            Add => return self.add(a, b),
+            Sub => return self.sub(a, b),
+            Mul => return self.mul(a, b),
+            Div if b == 1.into() => return a,
+            BinaryOp::Equal | NotEqual => a.beyond(b).and_then(|distance| op.apply(distance, 0)),
+            _ => a.as_constant().zip(b.as_constant()).and_then(|(a, b)| op.apply(a, b)),
+        };
+        known.map_or_else(|| self.intern(Term::Binary(op, a, b)), Quantity::from)
+    }
+
+    pub fn select(&mut self, condition: Quantity, then: Quantity, otherwise: Quantity) -> Quantity {
+        match condition.as_constant() {
+            Some(0) => otherwise,
+            Some(_) => then,
+            None if then == otherwise => then,
+            None => self.intern(Term::Select([condition, then, otherwise])),
+        }
+    }
+
+    /// `value`, or 0 without evaluating it if `guard` is there and is 0.
+    pub fn guarded(&mut self, guard: Option<Quantity>, value: Quantity) -> Quantity {
+        guard.map_or(value, |guard| self.select(guard, value, 0.into()))
+    }
+
+    /// The smaller and the larger of two offsets.
+    pub fn order(&mut self, a: Quantity, b: Quantity) -> (Quantity, Quantity) {
+        let a_first = match a.beyond(b) {
+            Some(distance) => i64::from(distance < 0).into(),
+            None => self.binary(Less, a, b),
+        };
+        (self.select(a_first, a, b), self.select(a_first, b, a))
+    }
+
+    /// `count * unit`, or -1 if either is negative or the product overflows.
+    pub fn checked_mul(&mut self, count: Quantity, unit: Quantity) -> Quantity {
+        let most = match unit.as_constant() {
+            Some(1) => return count,
+            Some(0) => return 0.into(),
+            _ => self.binary(Div, i64::MAX.into(), unit),
+        };
+        let (overflows, negative) =
+            (self.binary(Below, most, count), self.binary(Less, unit, 0.into()));
+        let (product, invalid) =
+            (self.mul(count, unit), self.select(negative, 1.into(), overflows));
+        let checked = self.select(invalid, (-1).into(), product);
+        self.guarded(Some(unit), checked)
+    }
+
+    pub fn size(&mut self, count: Quantity, unit: Quantity) -> Size {
+        match unit.as_constant() {
+            Some(unit @ 0..=Size::MAX_UNIT) if count.term.is_some() => Size { count, unit },
+            _ => Size::bytes(self.checked_mul(count, unit)),
+        }
+    }
+
+    pub fn bytes(&mut self, size: Size) -> Quantity {
+        self.mul(size.count, size.unit.into())
+    }
+
+    /// Drops what only planning needs.
+    pub fn finish(&mut self) {
+        self.known = FxHashMap::default();
+    }
+}
+
+impl std::ops::Index<TermId> for Terms {
+    type Output = Term;
+
+    fn index(&self, id: TermId) -> &Term {
+        &self.list[id.index()].0
+    }
+}

@@ -7,7 +7,7 @@ DEMO = examples/demo.c
 
 export PATH := $(CURDIR)/.tools/venv/bin:$(PATH)
 
-.PHONY: demo test snapshots lint bench
+.PHONY: demo test snapshots lint bench bench-report bench-api
 
 # Every build names the whole workspace: a single package has other features, so its
 # dependencies would be compiled a second time.
@@ -31,8 +31,16 @@ lint:
 	.ci/setup lint
 	.ci/lint
 
-# For example: make bench ARGS='speed counts --only mapper'
 bench:
+	$(MAKE) bench-report
+	$(MAKE) bench-api
+
+# For example: make bench-report ARGS='speed counts --only mapper'
+bench-report:
 	.ci/setup bench
 	$(CARGO) build --locked --release --package minicc
 	$(CARGO) bench --locked --quiet --workspace --profile dev --bench report -- $(ARGS)
+
+bench-api:
+	.ci/setup bench
+	$(CARGO) bench --locked --package omp-map-api-bench --features criterion -- $(ARGS)

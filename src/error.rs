@@ -117,6 +117,21 @@ error_codes! {
     Backend = 302,
     /// The runtime library, or a symbol that a plan names, cannot be loaded.
     RuntimeUnavailable = 303,
+
+    /// A kernel or `declare target` variable is missing, repeated, or cannot have that name.
+    InvalidSymbol = 400,
+    /// An image is for another architecture, is not linked, or lacks a kernel or variable.
+    InvalidImage = 401,
+    /// An assembler or linker cannot be found.
+    MissingTool = 402,
+    /// An assembler or linker failed.
+    ToolFailed = 403,
+    /// Device code needs a function, variable or operation that its image cannot supply.
+    UnsupportedOnDevice = 404,
+    /// A mapped type is laid out differently on the host and on the device.
+    LayoutMismatch = 405,
+    /// A device trait list does not parse.
+    InvalidSelection = 406,
 }
 
 impl fmt::Display for ErrorCode {

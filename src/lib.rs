@@ -3,6 +3,7 @@
 pub mod abi;
 pub mod backend;
 pub mod clause;
+pub mod device;
 pub mod emit;
 mod error;
 pub mod exec;

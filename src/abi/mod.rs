@@ -1,6 +1,7 @@
 //! What libomptarget expects of its callers, as data: functions, structs and version differences.
 
 pub(crate) mod functions;
+pub(crate) mod registration;
 pub(crate) mod structs;
 mod version;
 

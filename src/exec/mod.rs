@@ -5,7 +5,9 @@
 //! through the very logic that they would otherwise emit.
 
 mod executor;
+mod registration;
 mod runtime;
 
 pub use executor::Executor;
+pub use registration::Registration;
 pub use runtime::Runtime;

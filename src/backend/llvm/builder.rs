@@ -64,7 +64,7 @@ impl<'a, 'ctx> Llvm<'a, 'ctx> {
         }
     }
 
-    fn function_type(&self, signature: Signature<'_>) -> FunctionType<'ctx> {
+    pub(super) fn function_type(&self, signature: Signature<'_>) -> FunctionType<'ctx> {
         let parameters: Vec<BasicMetadataTypeEnum<'ctx>> =
             signature.parameters.iter().map(|&scalar| self.type_of(scalar).into()).collect();
         match signature.result {

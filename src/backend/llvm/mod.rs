@@ -1,5 +1,12 @@
 //! The LLVM back end, through inkwell.
 
 mod builder;
+mod gpu;
+mod kernel;
+mod machine;
+mod module;
 
 pub use builder::Llvm;
+pub use gpu::is_built_in;
+pub use machine::Machine;
+pub use module::LlvmModule;

@@ -1,0 +1,105 @@
+//! The structs through which a program tells the runtime about its images, as byte offsets.
+
+use super::RuntimeVersion;
+
+/// Takes a descriptor. It must come before any other call of the runtime.
+pub const REGISTER: &str = "__tgt_register_lib";
+/// Takes the descriptor that was registered.
+pub const UNREGISTER: &str = "__tgt_unregister_lib";
+
+/// One kernel, variable or set of requirements in the entry table.
+#[derive(Clone, Copy, Debug)]
+pub struct EntryLayout {
+    /// The size of an entry.
+    pub size: usize,
+    /// The bytes that every entry starts with.
+    pub header: &'static [u8],
+    /// A pointer: the region id or the host's variable.
+    pub address: usize,
+    /// A pointer to the name of the symbol in the images.
+    pub name: usize,
+    /// A `u64`: the variable's size, or 0.
+    pub bytes: usize,
+    /// A `u32`: [`ENTRY_LINK`], [`ENTRY_REQUIRES`] or 0.
+    pub flags: usize,
+    /// At least a `u32`: the requirements.
+    pub data: usize,
+}
+
+impl EntryLayout {
+    /// The layout that `version` reads.
+    pub const fn of(version: RuntimeVersion) -> EntryLayout {
+        match version {
+            RuntimeVersion::V19 => EntryLayout {
+                size: 32,
+                header: &[],
+                address: 0,
+                name: 8,
+                bytes: 16,
+                flags: 24,
+                data: 28,
+            },
+            RuntimeVersion::V22 => EntryLayout {
+                size: 56,
+                // A reserved word, the entry's version (1) and its language (1, OpenMP).
+                header: &[0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0],
+                flags: 12,
+                address: 16,
+                name: 24,
+                bytes: 32,
+                data: 40,
+            },
+        }
+    }
+}
+
+/// The entry is the pointer through which a `declare target link` variable is reached.
+pub const ENTRY_LINK: u32 = 0x1;
+/// The entry holds `requires` flags.
+pub const ENTRY_REQUIRES: u32 = 0x10;
+
+/// `__tgt_device_image`: two ranges, each a pointer to the start and one to the end.
+pub mod image {
+    /// The size of the struct.
+    pub const SIZE: usize = 32;
+    /// The range of the ELF file.
+    pub const BYTES: usize = 0;
+    /// The range of the entry table.
+    pub const ENTRIES: usize = 16;
+}
+
+/// `__tgt_bin_desc`.
+pub mod descriptor {
+    /// The size of the struct.
+    pub const SIZE: usize = 32;
+    /// A `u32`: the number of images.
+    pub const IMAGE_COUNT: usize = 0;
+    /// A pointer to the array of images.
+    pub const IMAGES: usize = 8;
+    /// The range of the entry table.
+    pub const ENTRIES: usize = 16;
+}
+
+/// Follows a kernel's name in the symbol of its [`kernel_environment`].
+pub const KERNEL_ENVIRONMENT_SUFFIX: &str = "_kernel_environment";
+
+/// `KernelEnvironmentTy` for a kernel in which every thread runs the same code from the start.
+/// Without it the runtime hands the driver whatever grid was asked for, even an empty one.
+pub fn kernel_environment(max_threads: u32) -> Vec<u8> {
+    const SPMD: u8 = 2;
+    let mut bytes = vec![0; 48];
+    bytes[2] = SPMD;
+    bytes[4..8].copy_from_slice(&1u32.to_le_bytes());
+    bytes[8..12].copy_from_slice(&max_threads.to_le_bytes());
+    bytes
+}
+
+/// `DeviceEnvironmentTy`, which the runtime fills in if a GPU image has one.
+pub mod device_environment {
+    /// Its symbol.
+    pub const SYMBOL: &str = "__omp_rtl_device_environment";
+    /// Its size.
+    pub const SIZE: u32 = 48;
+    /// An `i32`: the device's number among those of its plugin.
+    pub const DEVICE_NUMBER: i32 = 8;
+}

@@ -1,0 +1,53 @@
+//! Kernels in a Cranelift module, for the host plugin.
+
+use cranelift_codegen::ir::{AbiParam, Value, types};
+use cranelift_module::{FuncId, Linkage, Module};
+
+use super::Cranelift;
+use super::module::{define_body, define_data};
+use crate::device::{Grid, Kernel};
+use crate::emit::{self, Builder, Captures};
+use crate::error::{Error, Result, error};
+use crate::plan::Plan;
+
+/// Declares `kernel` in a device module, for a front end that builds and compiles the function
+/// itself, starting with [`Cranelift::kernel_captures`]. The module must be position-independent.
+pub fn declare_kernel(module: &mut impl Module, kernel: &Kernel) -> Result<FuncId> {
+    let mut signature = module.make_signature();
+    signature.params = vec![AbiParam::new(types::I64); 1 + kernel.parameters()];
+    Ok(module.declare_function(kernel.name(), Linkage::Export, &signature)?)
+}
+
+/// Declares and compiles `kernel`. `body` emits the region, and leaves the builder at its end.
+pub fn define_kernel<M: Module, E: From<Error>>(
+    module: &mut M,
+    kernel: &Kernel,
+    plan: &Plan,
+    body: impl FnOnce(&Cranelift<'_, '_, M>, &Captures<Value>) -> Result<(), E>,
+) -> Result<FuncId, E> {
+    let id = declare_kernel(module, kernel)?;
+    define_body(module, id, |cranelift| body(cranelift, &cranelift.kernel_captures(plan)?))?;
+    Ok(id)
+}
+
+impl<M: Module> Cranelift<'_, '_, M> {
+    /// In a host module: the id by which [`emit::launch`] names `kernel`.
+    pub fn kernel_id(&self, kernel: &Kernel) -> Result<Value> {
+        self.check()?;
+        let id = kernel.id_data();
+        self.with(|module, _| define_data(module, &id))?;
+        Ok(self.symbol(&id.name))
+    }
+
+    /// In the entry block of a [declared](declare_kernel) kernel: the region's variables.
+    pub fn kernel_captures(&self, plan: &Plan) -> Result<Captures<Value>> {
+        let parameters = self.with(|_, builder| {
+            Some(builder.block_params(builder.current_block()?).get(1..)?.to_vec())
+        });
+        let parameters = parameters
+            .ok_or_else(|| error!(Backend, "the builder is not in a kernel's entry block"))?;
+        emit::kernel_captures(self, plan, &parameters)
+    }
+}
+
+impl<M: Module> Grid for Cranelift<'_, '_, M> {}

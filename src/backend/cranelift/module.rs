@@ -1,0 +1,100 @@
+//! Registration data and constructors in a Cranelift module.
+
+use cranelift_codegen::ir::{InstBuilder, UserFuncName};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_module::{DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module};
+
+use super::Cranelift;
+use crate::abi::Signature;
+use crate::device::module::{self, Data, Function};
+use crate::emit::{Builder, Callee};
+use crate::error::{Error, Result, error};
+use crate::layout::Scalar;
+
+/// A Cranelift module that becomes an ELF object, for
+/// [`Offload::register`](crate::device::Offload::register) and
+/// [`Offload::define_references`](crate::device::Offload::define_references).
+///
+/// Nothing runs the constructors of a JIT module: use [`Runtime::register`](crate::exec::Runtime::register).
+#[derive(Debug)]
+pub struct CraneliftModule<'a, M: Module>(pub &'a mut M);
+
+pub(super) fn define_data(module: &mut impl Module, data: &Data<'_>) -> Result<DataId> {
+    if let Some(FuncOrDataId::Data(id)) = module.get_name(&data.name)
+        && module.declarations().get_data_decl(id).linkage.is_definable()
+    {
+        return Ok(id);
+    }
+    let mut contents = DataDescription::new();
+    contents.define(data.bytes.as_ref().into());
+    contents.set_align(data.align.into());
+    for pointer in &data.pointers {
+        let Some(FuncOrDataId::Data(target)) = module.get_name(&pointer.symbol) else {
+            return Err(error!(InvalidSymbol, "the module has no data `{}`", pointer.symbol));
+        };
+        let target = module.declare_data_in_data(target, &mut contents);
+        contents.write_data_addr(pointer.at as u32, target, pointer.offset as i64);
+    }
+    let linkage = if data.storage.is_exported() { Linkage::Export } else { Linkage::Local };
+    let id = module.declare_data(&data.name, linkage, data.storage.is_writable(), false)?;
+    module.define_data(id, &contents)?;
+    Ok(id)
+}
+
+/// Compiles a declared function that returns nothing. `body` starts in its entry block.
+pub(super) fn define_body<M: Module, E: From<Error>>(
+    module: &mut M,
+    id: FuncId,
+    body: impl FnOnce(&Cranelift<'_, '_, M>) -> Result<(), E>,
+) -> Result<(), E> {
+    let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
+    context.func.name = UserFuncName::user(0, id.as_u32());
+    context.func.signature = module.declarations().get_function_decl(id).signature.clone();
+    let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+    let entry = builder.create_block();
+    builder.append_block_params_for_function_params(entry);
+    builder.switch_to_block(entry);
+    let cranelift = Cranelift::new(module, &mut builder);
+    body(&cranelift)?;
+    cranelift.check()?;
+    builder.ins().return_(&[]);
+    builder.seal_all_blocks();
+    builder.finalize(module.target_config());
+    Ok(module.define_function(id, &mut context).map_err(Error::from)?)
+}
+
+impl<M: Module> module::Module for CraneliftModule<'_, M> {
+    fn has_symbol(&self, name: &str) -> bool {
+        self.0.get_name(name).is_some()
+    }
+
+    fn define_data(&mut self, data: &Data<'_>) -> Result<()> {
+        define_data(self.0, data).map(drop)
+    }
+
+    fn define_function(&mut self, function: &Function<'_>) -> Result<()> {
+        let id =
+            self.0.declare_function(function.name, Linkage::Local, &self.0.make_signature())?;
+        define_body(self.0, id, |cranelift| -> Result<()> {
+            for call in function.calls {
+                let signature = Signature { parameters: &[Scalar::Pointer], result: call.result };
+                cranelift.call(
+                    Callee::Symbol(call.callee),
+                    signature,
+                    &[cranelift.symbol(call.argument)],
+                );
+            }
+            Ok(())
+        })?;
+        let Some(priority) = function.priority else { return Ok(()) };
+
+        let mut slot = DataDescription::new();
+        slot.define(Box::new([0; 8]));
+        slot.set_align(8);
+        slot.set_custom_section(&format!(".init_array.{priority:05}"));
+        let constructor = self.0.declare_func_in_data(id, &mut slot);
+        slot.write_function_addr(0, constructor);
+        let slot_id = self.0.declare_anonymous_data(true, false)?;
+        Ok(self.0.define_data(slot_id, &slot)?)
+    }
+}

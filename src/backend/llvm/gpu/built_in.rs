@@ -1,0 +1,174 @@
+//! The C and OpenMP functions that come down to a few of a GPU's instructions.
+
+use inkwell::GlobalVisibility;
+use inkwell::intrinsics::Intrinsic;
+use inkwell::module::{Linkage, Module};
+use inkwell::types::BasicTypeEnum;
+use inkwell::values::{BasicValueEnum, FunctionValue};
+
+use crate::abi::registration::device_environment;
+use crate::backend::llvm::Llvm;
+use crate::clause::BinaryOp;
+use crate::device::{Coordinate, Grid};
+use crate::emit::Builder;
+use crate::error::{Result, error};
+use crate::layout::Scalar::{self, F32, F64, I32, I64, Pointer};
+
+#[derive(Clone, Copy)]
+enum Body {
+    /// The intrinsic of this name, on this many numbers of one type.
+    Maths(&'static str, usize, Scalar),
+    Absolute(Scalar),
+    Coordinate(Coordinate),
+    /// A field of the struct that the runtime fills in when it loads the image.
+    Environment(i32),
+    Zero,
+    Move,
+    Fill,
+    Trap,
+}
+
+/// C's name for `double`, LLVM's name, and the number of arguments. All give exact results.
+const MATHS: [(&str, &str, usize); 12] = [
+    ("ceil", "llvm.ceil", 1),
+    ("copysign", "llvm.copysign", 2),
+    ("fabs", "llvm.fabs", 1),
+    ("floor", "llvm.floor", 1),
+    ("fma", "llvm.fma", 3),
+    ("fmax", "llvm.maxnum", 2),
+    ("fmin", "llvm.minnum", 2),
+    ("nearbyint", "llvm.nearbyint", 1),
+    ("rint", "llvm.rint", 1),
+    ("round", "llvm.round", 1),
+    ("sqrt", "llvm.sqrt", 1),
+    ("trunc", "llvm.trunc", 1),
+];
+
+/// Whether GPU code may call this C or OpenMP function without defining it.
+pub fn is_built_in(name: &str) -> bool {
+    Body::of(name).is_some()
+}
+
+/// Gives a body to each built-in function that `module` declares with its standard type.
+pub fn define_built_ins(module: &Module<'_>) -> Result<()> {
+    let builder = module.get_context().create_builder();
+    let llvm = Llvm::new(module, &builder);
+    for function in
+        module.get_functions().filter(|function| function.as_global_value().is_declaration())
+    {
+        let body = function.get_name().to_str().ok().and_then(Body::of);
+        if let Some(body) = body.filter(|body| body.fits(&llvm, function)) {
+            function.set_linkage(Linkage::Internal);
+            builder.position_at_end(module.get_context().append_basic_block(function, ""));
+            let result = body.emit(&llvm, &function.get_params())?;
+            builder.build_return(result.as_ref().map(|result| result as _))?;
+        }
+    }
+    Ok(())
+}
+
+impl Body {
+    fn of(name: &str) -> Option<Body> {
+        Some(match name {
+            "omp_get_thread_num" => Body::Coordinate(Coordinate::Thread),
+            "omp_get_num_threads" | "omp_get_max_threads" | "omp_get_thread_limit" => {
+                Body::Coordinate(Coordinate::Threads)
+            }
+            "omp_get_team_num" => Body::Coordinate(Coordinate::Team),
+            "omp_get_num_teams" => Body::Coordinate(Coordinate::Teams),
+            "omp_get_device_num" => Body::Environment(device_environment::DEVICE_NUMBER),
+            "omp_is_initial_device" => Body::Zero,
+            "abs" => Body::Absolute(I32),
+            "labs" | "llabs" => Body::Absolute(I64),
+            "memcpy" | "memmove" => Body::Move,
+            "memset" => Body::Fill,
+            "abort" => Body::Trap,
+            _ => {
+                let (stem, scalar) = name.strip_suffix('f').map_or((name, F64), |stem| (stem, F32));
+                let &(_, intrinsic, arguments) = MATHS.iter().find(|(known, ..)| *known == stem)?;
+                Body::Maths(intrinsic, arguments, scalar)
+            }
+        })
+    }
+
+    fn fits<'ctx>(self, llvm: &Llvm<'_, 'ctx>, function: FunctionValue<'ctx>) -> bool {
+        let (parameters, result) = match self {
+            Body::Maths(_, arguments, scalar) => (vec![scalar; arguments], Some(scalar)),
+            Body::Absolute(scalar) => (vec![scalar], Some(scalar)),
+            Body::Coordinate(_) | Body::Environment(_) | Body::Zero => (vec![], Some(I32)),
+            Body::Move => (vec![Pointer, Pointer, I64], Some(Pointer)),
+            Body::Fill => (vec![Pointer, I32, I64], Some(Pointer)),
+            Body::Trap => (vec![], None),
+        };
+        function.get_type()
+            == llvm.function_type(crate::abi::Signature { parameters: &parameters, result })
+    }
+
+    fn emit<'ctx>(
+        self,
+        llvm: &Llvm<'_, 'ctx>,
+        arguments: &[BasicValueEnum<'ctx>],
+    ) -> Result<Option<BasicValueEnum<'ctx>>> {
+        let (builder, pointer) =
+            (llvm.builder(), |index: usize| arguments[index].into_pointer_value());
+        Ok(Some(match self {
+            Body::Maths(name, ..) => {
+                return call_intrinsic(llvm, name, &[arguments[0].get_type()], arguments);
+            }
+            Body::Trap => return call_intrinsic(llvm, "llvm.trap", &[], &[]),
+            Body::Absolute(scalar) => {
+                let (number, zero) = (llvm.widen(arguments[0], scalar), llvm.int(0));
+                let negated = llvm.binary(BinaryOp::Sub, zero, number);
+                llvm.narrow(
+                    llvm.select(llvm.binary(BinaryOp::Less, number, zero), negated, number),
+                    scalar,
+                )
+            }
+            Body::Coordinate(coordinate) => llvm.narrow(llvm.coordinate(coordinate), I32),
+            Body::Environment(offset) => {
+                llvm.narrow(llvm.load(I32, environment(llvm), offset), I32)
+            }
+            Body::Zero => llvm.narrow(llvm.int(0), I32),
+            Body::Move => {
+                builder.build_memmove(
+                    pointer(0),
+                    1,
+                    pointer(1),
+                    1,
+                    arguments[2].into_int_value(),
+                )?;
+                arguments[0]
+            }
+            Body::Fill => {
+                let byte = llvm.narrow(llvm.widen(arguments[1], I32), Scalar::I8).into_int_value();
+                builder.build_memset(pointer(0), 1, byte, arguments[2].into_int_value())?;
+                arguments[0]
+            }
+        }))
+    }
+}
+
+fn call_intrinsic<'ctx>(
+    llvm: &Llvm<'_, 'ctx>,
+    name: &str,
+    overload: &[BasicTypeEnum<'ctx>],
+    arguments: &[BasicValueEnum<'ctx>],
+) -> Result<Option<BasicValueEnum<'ctx>>> {
+    let intrinsic = Intrinsic::find(name)
+        .and_then(|intrinsic| intrinsic.get_declaration(llvm.module(), overload));
+    let intrinsic = intrinsic.ok_or_else(|| error!(Backend, "this LLVM has no `{name}`"))?;
+    let arguments: Vec<_> = arguments.iter().map(|&argument| argument.into()).collect();
+    Ok(llvm.builder().build_call(intrinsic, &arguments, "")?.try_as_basic_value().basic())
+}
+
+fn environment<'ctx>(llvm: &Llvm<'_, 'ctx>) -> BasicValueEnum<'ctx> {
+    let module = llvm.module();
+    if module.get_global(device_environment::SYMBOL).is_none() {
+        let ty = module.get_context().i8_type().array_type(device_environment::SIZE);
+        let global = module.add_global(ty, None, device_environment::SYMBOL);
+        global.set_initializer(&ty.const_zero());
+        global.set_alignment(8);
+        global.set_visibility(GlobalVisibility::Protected);
+    }
+    llvm.symbol(device_environment::SYMBOL)
+}

@@ -1,0 +1,141 @@
+//! Kernels in an inkwell module, for the host plugin, NVPTX and AMDGPU.
+
+use inkwell::attributes::AttributeLoc;
+use inkwell::builder::BuilderError;
+use inkwell::module::Module;
+use inkwell::types::BasicMetadataTypeEnum;
+use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue};
+use inkwell::{AddressSpace, GlobalVisibility};
+
+use super::{Llvm, LlvmModule};
+use crate::abi::Signature;
+use crate::device::{Coordinate, Family, Grid, Kernel};
+use crate::emit::{self, Builder, Callee, Captures};
+use crate::error::{Error, Result, error};
+use crate::layout::Scalar;
+use crate::plan::Plan;
+
+const PTX_KERNEL: u32 = 71;
+const AMDGPU_KERNEL: u32 = 91;
+/// AMDGPU's address space for what the driver hands a kernel.
+const AMDGPU_CONSTANT: u16 = 4;
+
+impl From<BuilderError> for Error {
+    fn from(cause: BuilderError) -> Self {
+        error!(Backend, "inkwell: {cause}")
+    }
+}
+
+pub(super) fn family(module: &Module<'_>) -> Family {
+    match module.get_triple().as_str().to_bytes() {
+        triple if triple.starts_with(b"nvptx") => Family::Nvptx,
+        triple if triple.starts_with(b"amdgcn") => Family::Amdgpu,
+        _ => Family::Host,
+    }
+}
+
+impl<'ctx> Llvm<'_, 'ctx> {
+    /// In a host module: the id by which [`emit::launch`] names `kernel`.
+    pub fn kernel_id(&self, kernel: &Kernel) -> Result<BasicValueEnum<'ctx>> {
+        Ok(LlvmModule(self.module()).data(&kernel.id_data())?.as_pointer_value().into())
+    }
+
+    /// In a device module: defines `kernel` for the module's triple, with the calling convention,
+    /// visibility, launch bound and environment that its plugin needs.
+    ///
+    /// `body` emits the region with this builder, which it finds at the function's start. The
+    /// builder then goes back to the end of the block where it stood, if it stood anywhere.
+    pub fn define_kernel<E: From<Error>>(
+        &self,
+        kernel: &Kernel,
+        plan: &Plan,
+        body: impl FnOnce(&Captures<BasicValueEnum<'ctx>>) -> Result<(), E>,
+    ) -> Result<FunctionValue<'ctx>, E> {
+        let (builder, function) = (self.builder(), self.declare_kernel(kernel)?);
+        let before = builder.get_insert_block();
+        builder.position_at_end(self.module().get_context().append_basic_block(function, ""));
+        let captures = emit::kernel_captures(self, plan, &function.get_params()[1..]);
+        let emitted = captures.map_err(E::from).and_then(|captures| body(&captures));
+        if self.check().is_ok() {
+            builder.build_return(None).map_err(Error::from)?;
+        }
+        match before {
+            Some(block) => builder.position_at_end(block),
+            None => builder.clear_insertion_position(),
+        }
+        if emitted.is_err() {
+            // SAFETY: nothing refers to a kernel, and the builder has left it.
+            unsafe { function.delete() };
+        }
+        emitted.map(|()| function)
+    }
+
+    fn declare_kernel(&self, kernel: &Kernel) -> Result<FunctionValue<'ctx>> {
+        let (module, context) = (self.module(), self.module().get_context());
+        if LlvmModule(module).find(kernel.name()).is_some() {
+            return Err(error!(
+                InvalidSymbol,
+                "the module already has a symbol `{}`",
+                kernel.name()
+            ));
+        }
+        // LLVM can tell that a `ptr` parameter is in global memory, which it cannot for an integer.
+        let word = BasicMetadataTypeEnum::from(context.ptr_type(AddressSpace::default()));
+        let ty = context.void_type().fn_type(&vec![word; 1 + kernel.parameters()], false);
+        let function = module.add_function(kernel.name(), ty, None);
+        function.as_global_value().set_visibility(GlobalVisibility::Protected);
+
+        let threads = kernel.max_threads();
+        let (convention, bound, value) = match family(module) {
+            Family::Host => return Ok(function),
+            Family::Nvptx => (PTX_KERNEL, "nvvm.maxntid", threads.to_string()),
+            Family::Amdgpu => {
+                (AMDGPU_KERNEL, "amdgpu-flat-work-group-size", format!("1,{threads}"))
+            }
+        };
+        function.set_call_conventions(convention);
+        function
+            .add_attribute(AttributeLoc::Function, context.create_string_attribute(bound, &value));
+        LlvmModule(module).data(&kernel.environment_data())?;
+        Ok(function)
+    }
+
+    fn register(&self, intrinsic: &str) -> BasicValueEnum<'ctx> {
+        self.call(
+            Callee::Symbol(intrinsic),
+            Signature { parameters: &[], result: Some(Scalar::I32) },
+            &[],
+        )
+    }
+
+    /// A field of the arguments that the AMDGPU plugin appends to a kernel's own.
+    fn implicit_argument(&self, scalar: Scalar, offset: i32) -> BasicValueEnum<'ctx> {
+        const INTRINSIC: &str = "llvm.amdgcn.implicitarg.ptr";
+        let module = self.module();
+        let ty = module.get_context().ptr_type(AMDGPU_CONSTANT.into()).fn_type(&[], false);
+        let intrinsic = module
+            .get_function(INTRINSIC)
+            .unwrap_or_else(|| module.add_function(INTRINSIC, ty, None));
+        let call = self
+            .builder()
+            .build_call(intrinsic, &[], "")
+            .expect("the builder has an insertion point");
+        self.load(scalar, call.try_as_basic_value().unwrap_basic().as_basic_value_enum(), offset)
+    }
+}
+
+impl Grid for Llvm<'_, '_> {
+    fn coordinate(&self, coordinate: Coordinate) -> Self::Value {
+        match (family(self.module()), coordinate) {
+            (Family::Host, _) => self.int(coordinate.on_one_thread()),
+            (Family::Nvptx, Coordinate::Thread) => self.register("llvm.nvvm.read.ptx.sreg.tid.x"),
+            (Family::Nvptx, Coordinate::Threads) => self.register("llvm.nvvm.read.ptx.sreg.ntid.x"),
+            (Family::Nvptx, Coordinate::Team) => self.register("llvm.nvvm.read.ptx.sreg.ctaid.x"),
+            (Family::Nvptx, Coordinate::Teams) => self.register("llvm.nvvm.read.ptx.sreg.nctaid.x"),
+            (Family::Amdgpu, Coordinate::Thread) => self.register("llvm.amdgcn.workitem.id.x"),
+            (Family::Amdgpu, Coordinate::Threads) => self.implicit_argument(Scalar::U16, 12),
+            (Family::Amdgpu, Coordinate::Team) => self.register("llvm.amdgcn.workgroup.id.x"),
+            (Family::Amdgpu, Coordinate::Teams) => self.implicit_argument(Scalar::U32, 0),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! LLVM's code generator, set up for one architecture.
+
+use std::ffi::{CStr, c_void};
+
+use inkwell::OptimizationLevel;
+use inkwell::context::{AsContextRef, Context};
+use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
+use inkwell::llvm_sys::{LLVMDiagnosticSeverity, core};
+use inkwell::module::{FlagBehavior, Module};
+use inkwell::targets::{
+    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
+};
+use target_lexicon::{Architecture, Triple};
+
+use super::gpu;
+use crate::device::{Arch, Family, Image, Tools};
+use crate::error::{Result, error};
+
+/// Makes modules for one architecture, and compiles them to what its plugin loads.
+#[derive(Debug)]
+pub struct Machine {
+    arch: Arch,
+    llvm: TargetMachine,
+}
+
+impl Machine {
+    /// A code generator for `arch` in a program for `host`. [`Arch::HOST`] also suits the host's
+    /// own module.
+    pub fn new(arch: Arch, host: &Triple, level: OptimizationLevel) -> Result<Machine> {
+        let (triple, config) = (arch.triple(host), InitializationConfig::default());
+        match triple.architecture {
+            Architecture::Nvptx64 => Target::initialize_nvptx(&config),
+            Architecture::AmdGcn => Target::initialize_amd_gpu(&config),
+            Architecture::Aarch64(_) => Target::initialize_aarch64(&config),
+            Architecture::Powerpc64le => Target::initialize_power_pc(&config),
+            _ => Target::initialize_x86(&config),
+        }
+        let processor = if arch.is_gpu() { arch.name() } else { "" };
+        // The oldest PTX for these processors cannot put an address in a packed initial value.
+        let features =
+            if arch.family() == Family::Nvptx && arch.number() < 88 { "+ptx78" } else { "" };
+        let name = TargetTriple::create(&triple.to_string());
+        let llvm = Target::from_triple(&name)
+            .ok()
+            .and_then(|target| {
+                target.create_target_machine(
+                    &name,
+                    processor,
+                    features,
+                    level,
+                    RelocMode::PIC,
+                    CodeModel::Default,
+                )
+            })
+            .ok_or_else(|| error!(UnsupportedTarget, "this LLVM cannot compile for {triple}"))?;
+        Ok(Machine { arch, llvm })
+    }
+
+    /// inkwell's machine, for running passes.
+    pub fn llvm(&self) -> &TargetMachine {
+        &self.llvm
+    }
+
+    /// An empty module with the architecture's triple and data layout.
+    ///
+    /// On AMDGPU, allocas and globals then have address spaces of their own. Cast their addresses
+    /// to plain `ptr` before they meet other pointers.
+    pub fn module<'ctx>(&self, context: &'ctx Context, name: &str) -> Module<'ctx> {
+        let module = context.create_module(name);
+        module.set_triple(&self.llvm.get_triple());
+        module.set_data_layout(&self.llvm.get_target_data().get_data_layout());
+        if self.arch.family() == Family::Amdgpu {
+            let version = context.i32_type().const_int(500, false);
+            module.add_basic_value_flag("amdhsa_code_object_version", FlagBehavior::Error, version);
+        }
+        module
+    }
+
+    /// For a GPU, defines the [built-in functions](gpu::is_built_in) that `module` calls, and
+    /// refuses whatever else it needs from outside or the GPU cannot do.
+    ///
+    /// Compiling does this too. Call it first so that the optimiser sees the definitions.
+    pub fn complete(&self, module: &Module<'_>) -> Result<()> {
+        if !self.arch.is_gpu() {
+            return Ok(());
+        }
+        gpu::define_built_ins(module)?;
+        gpu::check(module, self.arch)
+    }
+
+    /// Compiles `module` to assembly text: PTX, GCN or the host's.
+    pub fn assembly(&self, module: &Module<'_>) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.compile(module, FileType::Assembly)?).into_owned())
+    }
+
+    /// Compiles `module` to what [`Tools::link`] takes: PTX, or an object file.
+    pub fn code(&self, module: &Module<'_>) -> Result<Vec<u8>> {
+        let is_ptx = self.arch.family() == Family::Nvptx;
+        self.compile(module, if is_ptx { FileType::Assembly } else { FileType::Object })
+    }
+
+    /// Compiles and links `module`.
+    pub fn image(&self, module: &Module<'_>, tools: &Tools) -> Result<Image> {
+        tools.link(self.arch, &self.code(module)?)
+    }
+
+    fn compile(&self, module: &Module<'_>, form: FileType) -> Result<Vec<u8>> {
+        self.complete(module)?;
+        let (result, mut complaints) =
+            collecting_errors(module, || self.llvm.write_to_memory_buffer(module, form));
+        match result {
+            Ok(buffer) if complaints.is_empty() => return Ok(buffer.as_slice().to_vec()),
+            Ok(_) => {}
+            Err(complaint) => complaints.push(complaint.to_string()),
+        }
+        Err(error!(
+            UnsupportedOnDevice,
+            "LLVM cannot compile this for {}: {}",
+            self.arch,
+            complaints.join("; ")
+        ))
+    }
+}
+
+/// Runs `work` and returns the errors that LLVM reports meanwhile. Its own handler would exit.
+fn collecting_errors<T>(module: &Module<'_>, work: impl FnOnce() -> T) -> (T, Vec<String>) {
+    extern "C" fn collect(report: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+        // SAFETY: LLVM passes a live report, and the vector given below.
+        unsafe {
+            if matches!(core::LLVMGetDiagInfoSeverity(report), LLVMDiagnosticSeverity::LLVMDSError)
+            {
+                let text = core::LLVMGetDiagInfoDescription(report);
+                (*errors.cast::<Vec<String>>())
+                    .push(CStr::from_ptr(text).to_string_lossy().trim_end().into());
+                core::LLVMDisposeMessage(text);
+            }
+        }
+    }
+    let (context, mut errors) = (module.get_context().as_ctx_ref(), Vec::new());
+    // SAFETY: the context is live, and gets its own handler back while `errors` still is.
+    unsafe {
+        let own = (
+            core::LLVMContextGetDiagnosticHandler(context),
+            core::LLVMContextGetDiagnosticContext(context),
+        );
+        core::LLVMContextSetDiagnosticHandler(context, Some(collect), (&raw mut errors).cast());
+        let result = work();
+        core::LLVMContextSetDiagnosticHandler(context, own.0, own.1);
+        (result, errors)
+    }
+}

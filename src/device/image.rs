@@ -1,0 +1,138 @@
+//! Finished device code, checked here because the runtime drops a bad image without a word.
+
+use std::fmt;
+
+use object::elf::{self, FileHeader64};
+use object::read::elf::{ElfFile64, FileHeader};
+use object::{Architecture, LittleEndian, Object, ObjectSymbol, SymbolScope};
+use rustc_hash::FxHashMap;
+use target_lexicon::Triple;
+
+use super::{Arch, Family};
+use crate::{Error, ErrorCode, Result};
+
+type Elf<'a> = ElfFile64<'a, LittleEndian>;
+
+/// Up to this ELF ABI version a cubin's processor is in the first byte of `e_flags`, later the second.
+const CUDA_LAST_OLD_ABI: u8 = 7;
+/// The ELF ABI version of AMDGPU code object 5, the oldest that the plugin loads.
+const AMDGPU_OLDEST_ABI: u8 = 3;
+
+/// The device code for one architecture: a cubin, a linked AMDGPU code object, or a shared object
+/// for the host plugin. [`Tools::link`](super::Tools::link) makes one.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Image {
+    arch: Arch,
+    bytes: Vec<u8>,
+}
+
+/// A symbol that the runtime will look up in an image.
+pub(super) struct Needed {
+    pub name: String,
+    /// The size of a variable, or `None` for code.
+    pub size: Option<u64>,
+}
+
+impl Image {
+    /// Checks that `bytes` are an image that the plugin for `arch` accepts.
+    pub fn new(arch: Arch, bytes: Vec<u8>) -> Result<Image> {
+        let image = Image { arch, bytes };
+        image.check_header(image.parse()?.elf_header())?;
+        Ok(image)
+    }
+
+    /// The architecture that it runs on.
+    pub fn arch(&self) -> Arch {
+        self.arch
+    }
+
+    /// The ELF file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Checks that the image can be part of a program for `host`, and exports all of `needed`.
+    pub(super) fn check(&self, host: &Triple, needed: impl Iterator<Item = Needed>) -> Result<()> {
+        let file = self.parse()?;
+        if !self.arch.is_gpu() && Some(file.architecture()) != machine(host) {
+            return Err(self.error(format!("is for {:?}, not {host}", file.architecture())));
+        }
+        // A cubin is not linked dynamically: the driver finds any symbol in it.
+        let is_cubin = self.arch.family() == Family::Nvptx;
+        let exported: FxHashMap<_, _> =
+            if is_cubin { file.symbols() } else { file.dynamic_symbols() }
+                .filter(|symbol| !symbol.is_undefined())
+                .filter(|symbol| is_cubin || symbol.scope() == SymbolScope::Dynamic)
+                .filter_map(|symbol| Some((symbol.name().ok()?, symbol.size())))
+                .collect();
+        for Needed { name, size } in needed {
+            match (exported.get(name.as_str()), size) {
+                (None, _) => {
+                    let help =
+                        "define it in the device module, with default or protected visibility";
+                    return Err(self.error(format!("does not export `{name}`")).with_help(help));
+                }
+                (Some(&found), Some(size)) if found != size => {
+                    return Err(self.error(format!("has {found} bytes for `{name}`, not {size}")));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn parse(&self) -> Result<Elf<'_>> {
+        Elf::parse(self.bytes.as_slice()).map_err(|error| self.unlinked(&error.to_string()))
+    }
+
+    fn check_header(&self, header: &FileHeader64<LittleEndian>) -> Result<()> {
+        let machine = header.e_machine(LittleEndian);
+        let family = match machine {
+            elf::EM_CUDA => Family::Nvptx,
+            elf::EM_AMDGPU => Family::Amdgpu,
+            _ => Family::Host,
+        };
+        let (abi, flags) = (header.e_ident.abi_version, header.e_flags(LittleEndian).to_le_bytes());
+        let (linked, number) = match family {
+            Family::Host => (elf::ET_DYN, 0),
+            Family::Nvptx => (elf::ET_EXEC, flags[usize::from(abi > CUDA_LAST_OLD_ABI)]),
+            Family::Amdgpu => (elf::ET_DYN, flags[0]),
+        };
+        let is_actual = |arch: &Arch| (arch.family(), arch.number()) == (family, number);
+        if !is_actual(&self.arch) {
+            let actual = Arch::all().find(is_actual).map_or("an unknown processor", Arch::name);
+            return Err(self.error(format!("holds code for {actual}")));
+        }
+        if header.e_type(LittleEndian) != linked {
+            return Err(self.unlinked("wrong type of ELF file"));
+        }
+        if family == Family::Amdgpu && abi < AMDGPU_OLDEST_ABI {
+            return Err(self.error("has a code object version older than 5".into()));
+        }
+        Ok(())
+    }
+
+    fn unlinked(&self, detail: &str) -> Error {
+        self.error(format!("is not a linked 64-bit ELF file ({detail})"))
+            .with_help("pass PTX text and object files through `Tools::link`")
+    }
+
+    fn error(&self, problem: String) -> Error {
+        Error::new(ErrorCode::InvalidImage, format!("the image for {} {problem}", self.arch))
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Image({}, {} bytes)", self.arch, self.bytes.len())
+    }
+}
+
+fn machine(host: &Triple) -> Option<Architecture> {
+    match host.architecture {
+        target_lexicon::Architecture::X86_64 => Some(Architecture::X86_64),
+        target_lexicon::Architecture::Aarch64(_) => Some(Architecture::Aarch64),
+        target_lexicon::Architecture::Powerpc64le => Some(Architecture::PowerPc64),
+        _ => None,
+    }
+}

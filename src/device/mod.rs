@@ -1,0 +1,30 @@
+//! Everything between a kernel's code and the devices that run it.
+//!
+//! 1. An [`Offload`] table names a module's kernels and `declare target` variables.
+//! 2. The front end compiles them once for each [`Arch`], using [`Grid`] for parallel loops.
+//! 3. [`Tools::link`] makes an [`Image`] of each result.
+//! 4. [`Offload::register`] embeds the images in the host module.
+//!
+//! A [`Selection`] chooses among the devices of a running program.
+
+mod arch;
+mod grid;
+mod image;
+mod kernel;
+mod layout;
+pub mod module;
+mod offload;
+mod registration;
+mod select;
+mod tools;
+
+pub use arch::{Arch, Family};
+pub use grid::{Coordinate, Grid};
+pub use image::Image;
+pub use kernel::Kernel;
+pub use layout::check_same_layout;
+#[cfg(feature = "llvm")]
+pub(crate) use offload::is_portable;
+pub use offload::{Global, GlobalKind, Offload, Requires};
+pub use select::{Device, Selection};
+pub use tools::Tools;

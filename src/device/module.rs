@@ -1,0 +1,115 @@
+//! What registration needs from a code generator's module.
+
+use std::borrow::Cow;
+
+use crate::Result;
+use crate::layout::Scalar;
+
+/// A module that [`Offload`](super::Offload) can add data and start-up code to.
+///
+/// Symbols go by name. Each is in the module before data or a function given here refers to it.
+pub trait Module {
+    /// Whether the module declares or defines `name`.
+    fn has_symbol(&self, name: &str) -> bool;
+
+    /// Defines `data`, unless an earlier call did. Code may already refer to it, as an import.
+    fn define_data(&mut self, data: &Data<'_>) -> Result<()>;
+
+    /// Defines `function`, private to the module.
+    fn define_function(&mut self, function: &Function<'_>) -> Result<()>;
+}
+
+/// A named block of bytes, some of which are addresses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Data<'a> {
+    /// Its symbol.
+    pub name: String,
+    /// Who may see and change it.
+    pub storage: Storage,
+    /// Its alignment in bytes, 8 at most.
+    pub align: u32,
+    /// Its contents, with zeros where `pointers` go.
+    pub bytes: Cow<'a, [u8]>,
+    /// The addresses in it, in ascending order of position.
+    pub pointers: Vec<Pointer>,
+}
+
+/// The visibility and mutability of [`Data`]. None of it may share its address with other data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// Read-only and private to the module.
+    Constant,
+    /// Writable and private to the module.
+    Variable,
+    /// Read-only, and looked up by the runtime in an image.
+    ExportedConstant,
+    /// Writable, and looked up by the runtime in an image.
+    ExportedVariable,
+}
+
+/// An 8-byte address inside [`Data`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pointer {
+    /// Its position in the bytes.
+    pub at: usize,
+    /// The data that it points into.
+    pub symbol: String,
+    /// How many bytes past the start of `symbol` it points.
+    pub offset: usize,
+}
+
+/// A function with no parameters and no result, which only makes calls.
+#[derive(Clone, Copy, Debug)]
+pub struct Function<'a> {
+    /// Its symbol.
+    pub name: &'a str,
+    /// Its body.
+    pub calls: &'a [Call<'a>],
+    /// If set, it is a constructor with this priority: lower numbers run earlier, all before `main`.
+    pub priority: Option<u16>,
+}
+
+/// A call of an external C function whose one argument is the address of a symbol.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    /// The function called.
+    pub callee: &'a str,
+    /// The type of its result, which is dropped.
+    pub result: Option<Scalar>,
+    /// The data or function whose address it gets.
+    pub argument: &'a str,
+}
+
+impl Storage {
+    /// Whether the data is written at run time.
+    pub fn is_writable(self) -> bool {
+        matches!(self, Storage::Variable | Storage::ExportedVariable)
+    }
+
+    /// Whether the data is visible outside the module.
+    pub fn is_exported(self) -> bool {
+        matches!(self, Storage::ExportedConstant | Storage::ExportedVariable)
+    }
+}
+
+impl<'a> Data<'a> {
+    pub(super) fn new(name: String, storage: Storage, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        Data { name, storage, align: 8, bytes: bytes.into(), pointers: Vec::new() }
+    }
+
+    pub(super) fn zeroed(name: String, storage: Storage, size: usize) -> Self {
+        Data::new(name, storage, vec![0; size])
+    }
+
+    pub(super) fn string(name: String, text: &str) -> Self {
+        Data { align: 1, ..Data::new(name, Storage::Constant, [text.as_bytes(), b"\0"].concat()) }
+    }
+
+    pub(super) fn put(&mut self, at: usize, bytes: &[u8]) {
+        self.bytes.to_mut()[at..at + bytes.len()].copy_from_slice(bytes);
+    }
+
+    pub(super) fn point(&mut self, at: usize, symbol: &str, offset: usize) {
+        self.pointers.push(Pointer { at, symbol: symbol.into(), offset });
+    }
+}

@@ -1,0 +1,216 @@
+//! The table of everything in one module that the runtime must know by name.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
+
+use target_lexicon::Triple;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::Kernel;
+use super::module::{Data, Module, Storage};
+use crate::abi::RuntimeVersion;
+use crate::plan::Plan;
+use crate::{Error, ErrorCode, Result};
+
+bitflags::bitflags! {
+    /// The clauses of `#pragma omp requires` that the runtime is told about.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Requires: u32 {
+        /// `unified_address`
+        const UNIFIED_ADDRESS = 0x4;
+        /// `unified_shared_memory`
+        const UNIFIED_SHARED_MEMORY = 0x8;
+        /// `dynamic_allocators`
+        const DYNAMIC_ALLOCATORS = 0x10;
+    }
+}
+
+/// The clause of `declare target` that names a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GlobalKind {
+    /// `enter`, formerly `to`: every device has a copy for as long as the program runs.
+    Enter,
+    /// `link`: a device has a copy only while a map clause maps it.
+    Link,
+}
+
+/// How device code reaches a `declare target` variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Global {
+    /// The front end defines the variable in each device module, with its initial value, and
+    /// exports it under this name.
+    Direct(String),
+    /// Device code loads the variable's address from the pointer that has this name.
+    /// [`Offload::define_references`] defines it in a device module, and [`Offload::register`] on
+    /// the host, where a map clause on a `link` variable needs its address.
+    Reference(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Variable {
+    pub kind: GlobalKind,
+    pub size: u64,
+    pub global: Global,
+}
+
+/// The kernels, `declare target` variables and requirements of one module.
+///
+/// Fill it while generating code, compile the device modules, and pass their images to
+/// [`Offload::register`]. Its contents do not depend on the order in which they were added.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Offload {
+    pub(super) unit: u64,
+    pub(super) host: Triple,
+    pub(super) version: RuntimeVersion,
+    pub(super) requires: Requires,
+    pub(super) kernels: BTreeMap<Arc<str>, Kernel>,
+    /// By the host's symbol.
+    pub(super) variables: BTreeMap<String, Variable>,
+}
+
+impl Offload {
+    /// An empty table. `unit` tells this module from every other one in the program, as its source
+    /// file's path and contents do: symbols are made from its hash.
+    pub fn new(unit: impl AsRef<[u8]>, host: &Triple, version: RuntimeVersion) -> Offload {
+        Offload {
+            unit: xxh3_64(unit.as_ref()),
+            host: host.clone(),
+            version,
+            requires: Requires::empty(),
+            kernels: BTreeMap::new(),
+            variables: BTreeMap::new(),
+        }
+    }
+
+    /// The runtime whose tables this will be written as.
+    pub fn version(&self) -> RuntimeVersion {
+        self.version
+    }
+
+    /// Adds requirements. They decide how variables are reached, so they come first.
+    pub fn require(&mut self, requires: Requires) -> Result<()> {
+        if !self.variables.is_empty() && !self.requires.contains(requires) {
+            return Err(invalid(
+                "`requires` must come before the first `declare target` variable".into(),
+            ));
+        }
+        self.requires |= requires;
+        Ok(())
+    }
+
+    /// Adds the kernel of a `target` region. `label` is any text that no other region in the module
+    /// has, such as `"main:12"`; the kernel's name starts with as much of it as a symbol can hold.
+    pub fn kernel(&mut self, label: &str, plan: &Plan) -> Result<Kernel> {
+        let threads = match plan.thread_limit() {
+            _ if !plan.is_parallel() => 1,
+            Some(limit) => limit.try_into().unwrap_or(u32::MAX),
+            None => Kernel::DEFAULT_MAX_THREADS,
+        };
+        Ok(self
+            .named_kernel(&self.symbol(label), plan.kernel_parameters())?
+            .with_max_threads(threads))
+    }
+
+    /// Adds a kernel whose name is already fixed, as in an image that was compiled elsewhere.
+    pub fn named_kernel(&mut self, name: &str, parameters: usize) -> Result<Kernel> {
+        if !is_portable(name) {
+            return Err(invalid(format!("{name:?} cannot be a kernel's name"))
+                .with_help("use ASCII letters, digits and `_`, and do not start with a digit"));
+        }
+        let kernel =
+            Kernel { name: name.into(), parameters, max_threads: Kernel::DEFAULT_MAX_THREADS };
+        self.insert_kernel(kernel.clone())?;
+        Ok(kernel)
+    }
+
+    /// Adds the `declare target` variable that the host module defines as `symbol`, and says how
+    /// device code reaches it. Adding it again gives the same answer.
+    pub fn global(&mut self, symbol: &str, size: u64, kind: GlobalKind) -> Result<Global> {
+        if size == 0 {
+            return Err(invalid(format!("the `declare target` variable `{symbol}` has no size")));
+        }
+        let global = if kind == GlobalKind::Link
+            || self.requires.contains(Requires::UNIFIED_SHARED_MEMORY)
+        {
+            Global::Reference(self.symbol(symbol) + "_ref")
+        } else if is_portable(symbol) {
+            Global::Direct(symbol.into())
+        } else {
+            Global::Direct(self.symbol(symbol) + "_var")
+        };
+        self.insert_variable(symbol.into(), Variable { kind, size, global: global.clone() })?;
+        Ok(global)
+    }
+
+    /// Moves in the contents of another table of the same module, such as another thread's.
+    pub fn merge(&mut self, other: Offload) -> Result<()> {
+        if (self.unit, &self.host, self.version, self.requires)
+            != (other.unit, &other.host, other.version, other.requires)
+        {
+            return Err(invalid(
+                "only tables with the same unit, host, runtime and requirements can be merged"
+                    .into(),
+            ));
+        }
+        other.kernels.into_values().try_for_each(|kernel| self.insert_kernel(kernel))?;
+        other
+            .variables
+            .into_iter()
+            .try_for_each(|(symbol, variable)| self.insert_variable(symbol, variable))
+    }
+
+    /// Defines, in a device module, the pointer of every [`Global::Reference`] added so far.
+    pub fn define_references(&self, device: &mut impl Module) -> Result<()> {
+        self.variables.values().try_for_each(|variable| match &variable.global {
+            Global::Direct(_) => Ok(()),
+            Global::Reference(name) => {
+                device.define_data(&Data::zeroed(name.clone(), Storage::ExportedVariable, 8))
+            }
+        })
+    }
+
+    fn insert_kernel(&mut self, kernel: Kernel) -> Result<()> {
+        match self.kernels.entry(kernel.name.clone()) {
+            Entry::Occupied(_) => {
+                Err(invalid(format!("there is already a kernel `{}`", kernel.name))
+                    .with_help("give each region a label of its own"))
+            }
+            Entry::Vacant(slot) => {
+                slot.insert(kernel);
+                Ok(())
+            }
+        }
+    }
+
+    fn insert_variable(&mut self, symbol: String, variable: Variable) -> Result<()> {
+        match self.variables.entry(symbol) {
+            Entry::Occupied(old) if *old.get() != variable => Err(invalid(format!(
+                "`{}` is already `declare target` with another clause or size",
+                old.key()
+            ))),
+            slot => {
+                slot.or_insert(variable);
+                Ok(())
+            }
+        }
+    }
+
+    /// A short symbol that every assembler takes, and that no other label or unit gives.
+    fn symbol(&self, label: &str) -> String {
+        let readable = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+        let start: String = label.chars().take(24).map(readable).collect();
+        format!("omp_{start}_{:012x}", xxh3_64_with_seed(label.as_bytes(), self.unit) >> 16)
+    }
+}
+
+/// PTX has the strictest rules: no dots, and something after a leading `_`.
+pub(crate) fn is_portable(symbol: &str) -> bool {
+    symbol.starts_with(|c: char| !c.is_ascii_digit())
+        && symbol != "_"
+        && symbol.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorCode::InvalidSymbol, message)
+}

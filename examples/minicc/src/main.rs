@@ -1,3 +1,9 @@
-//! The example compiler.
+//! The `minicc` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    minicc::run(&minicc::Options::parse())
+}

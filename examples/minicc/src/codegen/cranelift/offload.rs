@@ -1,0 +1,121 @@
+//! Where the Cranelift generator calls the library: directives, kernels and registration.
+
+use anyhow::{Context, Result};
+use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
+use cranelift_frontend::FunctionBuilder;
+use cranelift_module::{FuncOrDataId, Module};
+use cranelift_object::ObjectModule;
+use omp_map::backend::cranelift::{Cranelift, CraneliftModule, declare_kernel};
+use omp_map::device::Image;
+use omp_map::emit::{self, Builder, Captures, DataRegion, HostRegion};
+use omp_map::plan::Plan;
+
+use super::{Body, Generator};
+use crate::codegen::{bind, translations};
+use crate::ir::{Offload, Planned, Region, SymbolId};
+
+impl<'a> Generator<'a> {
+    /// In a device module, defines the kernels and the pointers to `link` variables.
+    pub(super) fn define_kernels(&mut self) -> Result<()> {
+        let program = self.job.program;
+        program.table.define_references(&mut CraneliftModule(&mut self.module))?;
+        for (plan, region) in program.kernels() {
+            let id = declare_kernel(&mut self.module, &region.kernel)?;
+            self.translate(id, |generator, builder, _| {
+                let captures =
+                    Cranelift::new(&mut generator.module, builder).kernel_captures(plan)?;
+                generator.region(builder, region, &captures)?;
+                builder.ins().return_(&[]);
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// In the host's module, embeds the images.
+    pub(super) fn register(&mut self, images: &[Image]) -> Result<()> {
+        Ok(self.job.program.table.register(&mut CraneliftModule(&mut self.module), images)?)
+    }
+
+    pub(super) fn address(
+        &mut self,
+        builder: &mut FunctionBuilder,
+        symbol: SymbolId,
+    ) -> Result<clif::Value> {
+        if let Some(reference) = self.job.reference_to(symbol) {
+            let reference = Cranelift::new(&mut self.module, builder).symbol(reference);
+            return Ok(builder.ins().load(types::I64, MemFlagsData::trusted(), reference, 0));
+        }
+        Ok(match self.symbol(symbol, None)? {
+            FuncOrDataId::Func(id) => {
+                let function = self.module.declare_func_in_func(id, builder.func);
+                builder.ins().func_addr(types::I64, function)
+            }
+            FuncOrDataId::Data(id) => {
+                let data = self.module.declare_data_in_func(id, builder.func);
+                builder.ins().symbol_value(types::I64, data)
+            }
+        })
+    }
+
+    fn region(
+        &mut self,
+        builder: &mut FunctionBuilder,
+        region: &'a Region,
+        captures: &Captures<clif::Value>,
+    ) -> Result<()> {
+        let locals = bind(region, captures, |symbol| self.address(builder, symbol))?;
+        Body::emit(self, builder, &region.code, locals, true)
+    }
+}
+
+impl<'a, 'f> Body<'_, 'a, 'f> {
+    fn library(&mut self) -> Cranelift<'_, 'f, ObjectModule> {
+        Cranelift::new(&mut self.generator.module, self.builder)
+    }
+
+    pub(super) fn offload(&mut self, offload: &Offload) -> Result<()> {
+        let directives = &self.generator.job.program.directives;
+        match offload {
+            Offload::Run { directive, operands } => {
+                match (&directives[*directive], self.values(operands)?) {
+                    (Planned { plan, region: None }, operands) => {
+                        emit::standalone(&self.library(), plan, &operands)?
+                    }
+                    (Planned { plan, region: Some(region) }, operands) => {
+                        self.launch(plan, &operands, region)?
+                    }
+                }
+            }
+            Offload::Begin { directive, operands, translated } => {
+                let operands = self.values(operands)?;
+                let region =
+                    DataRegion::begin(&self.library(), &directives[*directive].plan, &operands)?;
+                for (temp, address) in translations(translated, &region.captures)? {
+                    self.define(temp, address);
+                }
+                self.regions.push(region);
+            }
+            Offload::End => {
+                self.regions.pop().context("no data region has begun")?.end(&self.library())?
+            }
+        }
+        Ok(())
+    }
+
+    /// `emit::launch` in its two halves, since the host's version needs the whole generator.
+    fn launch(&mut self, plan: &Plan, operands: &[clif::Value], region: &'a Region) -> Result<()> {
+        let library = self.library();
+        let failed =
+            emit::try_launch(&library, plan, operands, library.kernel_id(&region.kernel)?)?;
+        let (on_host, done) = (self.builder.create_block(), self.builder.create_block());
+        self.builder.ins().brif(failed, on_host, &[], done, &[]);
+        self.builder.switch_to_block(on_host);
+        let host = HostRegion::begin(&self.library(), plan, operands)?;
+        self.generator.region(self.builder, region, &host.captures)?;
+        host.end(&self.library())?;
+        self.builder.ins().jump(done, &[]);
+        self.builder.switch_to_block(done);
+        Ok(())
+    }
+}

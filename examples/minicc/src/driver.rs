@@ -1,0 +1,161 @@
+//! Runs the stages in order, and writes the result.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{fs, io, thread};
+
+use anyhow::{Context, Result, bail, ensure};
+use omp_map::device::{Arch, Image, Tools};
+
+use crate::codegen::{Job, cranelift, llvm};
+use crate::ir::Program;
+use crate::options::{Backend, Emit, Options};
+use crate::syntax::{self, Source};
+use crate::{sema, toolchain};
+
+/// Room for the deepest syntax tree within the limits. Only the pages in use cost memory.
+const STACK_SIZE: usize = 256 << 20;
+
+/// Diagnostics, ready to print.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Rendered(String);
+
+/// Does what the command line says, and reports any failure on standard error.
+pub fn run(options: &Options) -> ExitCode {
+    let outcome = thread::scope(|scope| {
+        let compiler =
+            thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || build(options))?;
+        compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+    outcome.unwrap_or_else(|error| {
+        let prefix = if error.is::<Rendered>() { "" } else { "error: " };
+        let _ = writeln!(io::stderr(), "{prefix}{error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn build(options: &Options) -> Result<ExitCode> {
+    let is_supported = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+    ensure!(is_supported, "minicc runs only on x86-64 Linux");
+    if let Some(extra) = options.objects.iter().find(|path| path.extension() == Some("c".as_ref()))
+    {
+        bail!("minicc takes one C file; compile {} with -c and name its object", extra.display());
+    }
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let program = analyse(options, &toolchain::preprocess(options, scratch.path())?)?;
+    let host = Job { program: &program, device: None, optimize: options.level > 0 };
+
+    if let Some(form) = options.emit {
+        let text = match form {
+            Emit::Plan => program
+                .directives
+                .iter()
+                .map(|directive| directive.plan.to_string())
+                .collect::<Vec<_>>()
+                .join("\n"),
+            Emit::LlvmIr => llvm::text(host)?,
+            Emit::Clif => cranelift::text(host)?,
+        };
+        match &options.output {
+            Some(path) if path != Path::new("-") => {
+                write_output(options, path, text.as_bytes(), 0o666)?
+            }
+            _ => match io::stdout().write_all(text.as_bytes()) {
+                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
+                _ => {}
+            },
+        }
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let object = compile(options, host, &images(options, host)?)?;
+    if options.compile_only {
+        let default =
+            || PathBuf::from(options.input.file_name().unwrap_or_default()).with_extension("o");
+        write_output(options, &options.output.clone().unwrap_or_else(default), &object, 0o666)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let (object_path, executable) =
+        (scratch.path().join("program.o"), scratch.path().join("program"));
+    fs::write(&object_path, object)?;
+    toolchain::link(options, &object_path, &executable)?;
+    if let Some(path) = options.output.as_deref().or((!options.run).then_some(Path::new("a.out"))) {
+        write_output(options, path, &fs::read(&executable)?, 0o777)?;
+    }
+    if options.run { execute(&executable) } else { Ok(ExitCode::SUCCESS) }
+}
+
+fn analyse(options: &Options, preprocessed: &[u8]) -> Result<Program> {
+    let target = sema::Target::new(options)?;
+    let mut source = Source::new(preprocessed);
+    let program = syntax::parse(&mut source).and_then(|unit| sema::lower(&source, &unit, target));
+    Ok(program.map_err(|diagnostics| Rendered(source.render(&diagnostics)))?)
+}
+
+fn compile(options: &Options, job: Job, images: &[Image]) -> Result<Vec<u8>> {
+    let threads = options
+        .threads
+        .or_else(|| thread::available_parallelism().ok())
+        .unwrap_or(NonZeroUsize::MIN);
+    match options.backend {
+        Backend::Cranelift if !job.device.is_some_and(Arch::is_gpu) => {
+            cranelift::object(job, images, threads)
+        }
+        _ => llvm::object(job, images),
+    }
+}
+
+/// One image for each architecture, unless the program does not offload at all.
+fn images(options: &Options, host: Job) -> Result<Vec<Image>> {
+    let mut images: Vec<Image> = Vec::new();
+    for &arch in options.architectures.iter().filter(|_| host.program.offloads) {
+        if images.iter().all(|image| image.arch() != arch) {
+            let code = compile(options, Job { device: Some(arch), ..host }, &[])?;
+            images.push(Tools::default().link(arch, &code)?);
+        }
+    }
+    Ok(images)
+}
+
+/// Replaces the file in one step, so that a failure leaves the old one as it was.
+fn write_output(options: &Options, path: &Path, contents: &[u8], mode: u32) -> Result<()> {
+    let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    let is_input = std::iter::once(&options.input)
+        .chain(&options.objects)
+        .any(|input| identity(input) == identity(path));
+    ensure!(
+        !is_input || !path.is_file(),
+        "the output would overwrite the input {}",
+        path.display()
+    );
+    let write = || -> io::Result<()> {
+        // A device or a pipe, such as /dev/null, must stay what it is.
+        if path.exists() && !path.is_file() {
+            return fs::write(path, contents);
+        }
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let mut builder = tempfile::Builder::new();
+        let mut file = builder
+            .permissions(fs::Permissions::from_mode(mode))
+            .tempfile_in(path.parent().unwrap_or(&path))?;
+        file.write_all(contents)?;
+        Ok(file.persist(path).map(drop)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Runs the program, and passes on its exit status as a shell would.
+fn execute(executable: &Path) -> Result<ExitCode> {
+    let status = Command::new(executable).status().context("cannot run the program")?;
+    if status.code().is_none() {
+        let _ = writeln!(io::stderr(), "the program ended with {status}");
+    }
+    Ok(ExitCode::from(
+        status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+    ))
+}

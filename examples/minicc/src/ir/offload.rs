@@ -1,0 +1,45 @@
+//! OpenMP in the IR: the library's plans, and the code of target regions.
+
+use omp_map::clause::Variable;
+use omp_map::device::Kernel;
+use omp_map::plan::Plan;
+
+use super::{Function, LocalId, SymbolId, Temp, Value};
+
+/// A directive that the library has planned.
+#[derive(Debug)]
+pub struct Planned {
+    pub plan: Plan,
+    /// Present for `target`.
+    pub region: Option<Region>,
+}
+
+/// The statement of a `target` construct. It is compiled into its kernel, and again where it
+/// stands, for the host to fall back on.
+#[derive(Debug)]
+pub struct Region {
+    pub kernel: Kernel,
+    pub code: Function,
+    pub captures: Vec<Capture>,
+}
+
+/// A variable that a region takes from outside.
+#[derive(Debug)]
+pub struct Capture {
+    /// What the region's code calls it.
+    pub local: LocalId,
+    /// What the plan calls it.
+    pub variable: Variable,
+    /// Set for a `declare target` variable, which a kernel is not handed.
+    pub symbol: Option<SymbolId>,
+}
+
+#[derive(Debug)]
+pub enum Offload {
+    /// Carries out a directive of [`Program::directives`](super::Program::directives).
+    Run { directive: usize, operands: Vec<Value> },
+    /// Starts a `target data` region, and defines the device addresses that it asks for.
+    Begin { directive: usize, operands: Vec<Value>, translated: Vec<(Variable, Temp)> },
+    /// Ends the latest region that has begun.
+    End,
+}

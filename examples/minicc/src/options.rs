@@ -1,0 +1,90 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+use omp_map::abi::RuntimeVersion;
+use omp_map::device::Arch;
+
+/// A small C compiler with OpenMP offloading: the example front end of omp-map.
+#[derive(Debug, Parser)]
+#[command(name = "minicc", version, args_override_self = true)]
+pub struct Options {
+    /// The C file to compile
+    #[arg(value_name = "FILE.c")]
+    pub(crate) input: PathBuf,
+
+    /// Objects and libraries to link with it
+    #[arg(value_name = "FILE.o")]
+    pub(crate) objects: Vec<PathBuf>,
+
+    /// The output [default: a.out, or FILE.o with -c]
+    #[arg(short, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+
+    /// Write an object file rather than an executable
+    #[arg(short = 'c', conflicts_with = "run")]
+    pub(crate) compile_only: bool,
+
+    /// 0 compiles quickly; 1, 2 and 3 optimise
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=3))]
+    pub(crate) level: u8,
+
+    /// Search this folder for headers
+    #[arg(short = 'I', value_name = "DIR")]
+    pub(crate) include_folders: Vec<PathBuf>,
+
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub(crate) definitions: Vec<OsString>,
+
+    /// Link with this library
+    #[arg(short = 'l', value_name = "LIB")]
+    pub(crate) libraries: Vec<OsString>,
+
+    /// Search this folder first for libraries, libomptarget included
+    #[arg(short = 'L', value_name = "DIR")]
+    pub(crate) library_folders: Vec<PathBuf>,
+
+    /// How many threads compile [default: one for each processor]
+    #[arg(short = 'j', value_name = "THREADS")]
+    pub(crate) threads: Option<NonZeroUsize>,
+
+    /// The host's code generator; GPU code always comes from LLVM
+    #[arg(long, value_enum, default_value_t = Backend::Llvm)]
+    pub(crate) backend: Backend,
+
+    /// host, sm_XX or gfxXXX; repeat it for a fat binary
+    #[arg(long = "offload-arch", value_name = "ARCH", default_value = "host")]
+    pub(crate) architectures: Vec<Arch>,
+
+    /// The libomptarget version to emit for: 22 or 19
+    #[arg(long, value_name = "VERSION", default_value_t)]
+    pub(crate) runtime: RuntimeVersion,
+
+    /// Write text instead, to standard output unless -o is given
+    #[arg(long, value_enum, value_name = "FORM", conflicts_with = "run")]
+    pub(crate) emit: Option<Emit>,
+
+    /// Build, then run
+    #[arg(long)]
+    pub(crate) run: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(crate) enum Backend {
+    Llvm,
+    Cranelift,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(crate) enum Emit {
+    /// Each directive's entries
+    Plan,
+    /// The host's LLVM module
+    LlvmIr,
+    /// The host's Cranelift functions
+    Clif,
+}

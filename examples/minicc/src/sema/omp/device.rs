@@ -1,0 +1,270 @@
+//! `declare target`, and the choice of what goes into a device image.
+
+use std::collections::BTreeSet;
+
+use lang_c::span::Span;
+use omp_map::clause::{self, DeclareTarget};
+use omp_map::device::{Global, GlobalKind, Requires};
+
+use crate::diagnostic::{At, Diagnostics, Origin, Result, error, unsupported};
+use crate::ir::{Contents, Function, Inst, Symbol, SymbolId, Value};
+use crate::sema::Sema;
+use crate::sema::scope::{Storage, VariableId};
+use crate::syntax::Directive;
+use crate::syntax::pragma::Kind;
+
+/// What `declare target` says of a function or a variable.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Declared {
+    OnDevice(GlobalKind),
+    /// `device_type(host)`.
+    HostOnly,
+}
+
+/// Whether the C library that a kernel on the host plugin runs beside has this symbol.
+fn is_in_libc(name: &str) -> bool {
+    // SAFETY: libm's initialisers are harmless, and the symbol is never used.
+    unsafe {
+        libloading::Library::new("libm.so.6")
+            .is_ok_and(|libm| libm.get::<*const u8>(name.as_bytes()).is_ok())
+    }
+}
+
+fn symbols_in(code: &Function) -> Vec<SymbolId> {
+    let mut symbols = Vec::new();
+    for inst in &code.insts {
+        inst.for_each_operand(|value| {
+            if let Value::Address(symbol, _) = value {
+                symbols.push(*symbol);
+            }
+        });
+    }
+    symbols
+}
+
+fn refuse<T>(symbol: &Symbol, problem: &str, help: &str) -> Result<T> {
+    let mut diagnostics = Diagnostics::new(
+        symbol.span,
+        format!("device code uses `{}`, which {problem}", symbol.name),
+    );
+    diagnostics.0[0].help = Some(help.to_owned());
+    Err(diagnostics)
+}
+
+impl<'a> Sema<'a> {
+    pub(super) fn declare_target(&mut self, directive: Directive<'a>) -> Result<()> {
+        let device_type =
+            directive.pragma.clause("device_type").and_then(|clause| clause.keyword.as_ref());
+        let declared = |kind| match device_type.map(|word| (&*word.text, word.span)) {
+            None | Some(("any" | "nohost", _)) => Ok(Declared::OnDevice(kind)),
+            Some(("host", _)) => Ok(Declared::HostOnly),
+            Some((_, span)) => error(span, "expected `host`, `nohost` or `any`"),
+        };
+        self.program.offloads = true;
+        match directive.pragma.kind {
+            Kind::BeginDeclareTarget => {
+                self.omp.blocks.push((declared(GlobalKind::Enter)?, directive.span))
+            }
+            Kind::EndDeclareTarget if self.omp.blocks.pop().is_none() => {
+                return error(directive.span, "no `declare target` block is open");
+            }
+            _ => {}
+        }
+        for clause in &directive.pragma.clauses {
+            if !clause.modifiers.is_empty()
+                || clause.mapper.is_some()
+                || !clause.iterators.is_empty()
+            {
+                return unsupported(clause.name.span, "modifiers in `declare target`");
+            }
+            let declared = declared(if clause.name.text == "link" {
+                GlobalKind::Link
+            } else {
+                GlobalKind::Enter
+            })?;
+            for item in directive.operands(clause) {
+                let Storage::Static(symbol) = self.variables[self.variable_named(item)?.0].storage
+                else {
+                    return error(
+                        item.span,
+                        "`declare target` needs a function or a static variable",
+                    );
+                };
+                if self
+                    .omp
+                    .declared
+                    .insert(symbol, declared)
+                    .is_some_and(|earlier| earlier != declared)
+                {
+                    return error(
+                        item.span,
+                        "an earlier `declare target` says otherwise of this name",
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies an open `declare target` block to a declaration.
+    pub(in crate::sema) fn note_declaration(&mut self, symbol: SymbolId) {
+        if let (Some(&(declared, _)), true) = (self.omp.blocks.last(), self.scopes.at_file_scope())
+        {
+            self.omp.declared.entry(symbol).or_insert(declared);
+        }
+    }
+
+    pub(super) fn declared_symbol(&self, id: VariableId) -> Option<SymbolId> {
+        match self.variables[id.0].storage {
+            Storage::Static(symbol)
+                if matches!(self.omp.declared.get(&symbol), Some(Declared::OnDevice(_))) =>
+            {
+                Some(symbol)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn declare_target_of(
+        &mut self,
+        id: VariableId,
+        span: Span,
+    ) -> Result<Option<DeclareTarget>> {
+        let Some(symbol) = self.declared_symbol(id) else { return Ok(None) };
+        if self.omp.declared[&symbol] != Declared::OnDevice(GlobalKind::Link) {
+            return Ok(Some(DeclareTarget::Enter));
+        }
+        let size = self.types.size(self.variables[id.0].ty, span)?;
+        let (Global::Reference(name) | Global::Direct(name)) =
+            self.register_global(symbol, size, GlobalKind::Link, span)?;
+        Ok(Some(DeclareTarget::Link { reference: clause::Expr::symbol(&name) }))
+    }
+
+    fn register_global(
+        &mut self,
+        symbol: SymbolId,
+        size: u64,
+        kind: GlobalKind,
+        origin: impl Into<Origin>,
+    ) -> Result<Global> {
+        let global =
+            self.program.table.global(&self.program.link_name(symbol), size, kind).at(origin)?;
+        self.program.device_globals.insert(symbol, global.clone());
+        Ok(global)
+    }
+
+    /// Finds what kernels and `declare target` variables refer to, directly or not.
+    pub(in crate::sema) fn select_device_code(&mut self) -> Result<()> {
+        if let Some(&(_, span)) = self.omp.blocks.last() {
+            return error(span, "this block has no `end declare target`");
+        }
+        let symbols = &self.program.symbols;
+        if let Some(&foreign) =
+            self.program.device_globals.keys().filter(|id| !symbols[id.0].is_defined()).min()
+        {
+            return refuse(
+                &symbols[foreign.0],
+                "is a `link` variable of another translation unit",
+                DEFINE_IT_HERE,
+            );
+        }
+        let is_variable =
+            |id: &SymbolId| matches!(symbols[id.0].contents, Contents::Variable(Some(_)));
+        let on_device =
+            self.omp.declared.iter().filter(|(_, declared)| **declared != Declared::HostOnly);
+        let mut waiting: Vec<SymbolId> = on_device.map(|(&id, _)| id).filter(is_variable).collect();
+        for (_, region) in self.program.kernels() {
+            waiting.extend(symbols_in(&region.code));
+            waiting.extend(region.captures.iter().filter_map(|capture| capture.symbol));
+        }
+
+        let is_shared = self.omp.requires.contains(Requires::UNIFIED_SHARED_MEMORY);
+        let is_mutable = |id: VariableId| !self.variables[id.0].ty.is_const;
+        let mutable: BTreeSet<SymbolId> = self
+            .linked
+            .values()
+            .filter(|(id, _)| is_mutable(*id))
+            .map(|&(_, symbol)| symbol)
+            .filter(is_variable)
+            .collect();
+        let mut reached = BTreeSet::new();
+        while let Some(id) = waiting.pop() {
+            if !reached.insert(id) {
+                continue;
+            }
+            let is_linked =
+                self.omp.declared.get(&id) == Some(&Declared::OnDevice(GlobalKind::Link));
+            match &symbols[id.0].contents {
+                Contents::Function(_, Some(code)) => waiting.extend(symbols_in(code)),
+                Contents::Variable(Some(data)) if !is_linked => {
+                    for &(target, _) in data.addresses.values() {
+                        // As OpenMP says, what an initialiser points at is `declare target` too.
+                        if mutable.contains(&target) {
+                            self.omp
+                                .declared
+                                .entry(target)
+                                .or_insert(Declared::OnDevice(GlobalKind::Enter));
+                        }
+                        waiting.push(target);
+                    }
+                }
+                _ => {}
+            }
+        }
+        for id in reached {
+            if is_shared && mutable.contains(&id) {
+                self.omp.declared.entry(id).or_insert(Declared::OnDevice(GlobalKind::Enter));
+            }
+            self.add_to_image(id, mutable.contains(&id))?;
+        }
+        Ok(())
+    }
+
+    fn add_to_image(&mut self, id: SymbolId, is_mutable_global: bool) -> Result<()> {
+        let symbol = &self.program.symbols[id.0];
+        let is_defined_here = match (&symbol.contents, self.omp.declared.get(&id)) {
+            (_, Some(Declared::HostOnly)) => {
+                return refuse(
+                    symbol,
+                    "is declared `device_type(host)`",
+                    "declare it `device_type(any)`",
+                );
+            }
+            (Contents::Function(_, None) | Contents::Variable(None), _) => {
+                let name = self.program.link_name(id);
+                let is_provided = self.source.position(symbol.span).in_system_header
+                    || name.starts_with("omp_")
+                    || is_in_libc(&name);
+                return if is_provided {
+                    Ok(())
+                } else {
+                    refuse(symbol, "this translation unit does not define", DEFINE_IT_HERE)
+                };
+            }
+            (Contents::Function(_, Some(code)), _)
+                if code.insts.iter().any(|inst| matches!(inst, Inst::Offload(_))) =>
+            {
+                return refuse(
+                    symbol,
+                    "has a device construct of its own",
+                    "call it from the host",
+                );
+            }
+            (Contents::Variable(Some(data)), Some(&Declared::OnDevice(kind))) => {
+                matches!(self.register_global(id, data.size, kind, symbol.span)?, Global::Direct(_))
+            }
+            _ if is_mutable_global => {
+                return refuse(
+                    symbol,
+                    "is not `declare target`",
+                    "list it in `#pragma omp declare target`, or pass it as an argument",
+                );
+            }
+            _ => true,
+        };
+        self.program.device_symbols.extend(is_defined_here.then_some(id));
+        Ok(())
+    }
+}
+
+const DEFINE_IT_HERE: &str = "each file has a device image of its own, so define it in this file";

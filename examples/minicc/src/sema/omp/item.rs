@@ -1,0 +1,398 @@
+//! List items and their bounds, from C's syntax to the library's places and expressions.
+
+use lang_c::ast::{BinaryOperator as B, Expression, MemberOperator, UnaryOperator};
+use lang_c::span::Span;
+use omp_map::clause::{self, Item, Place, Section};
+use omp_map::layout;
+use rustc_hash::FxHashMap;
+
+use super::inspect::{binary, contains, has_side_effects, identifier, name_of};
+use super::region::Boundary;
+use crate::diagnostic::{Result, error, unsupported};
+use crate::ir::{Contents, Inst, Parameter, Scalar, Signature, Value};
+use crate::sema::function::Frame;
+use crate::sema::scope::{Entity, VariableId};
+use crate::sema::types::{Kind, Length, Type};
+use crate::sema::{Expr, Sema};
+use crate::syntax::literal::decode_identifiers;
+use crate::syntax::{OMITTED, SECTION};
+
+/// A directive under construction, and the values of its operands.
+pub struct Draft<'a> {
+    pub directive: clause::Directive,
+    pub operands: Vec<Value>,
+    pub variables: FxHashMap<VariableId, clause::Variable>,
+    /// The operands of expressions without side effects, by their text.
+    shared: FxHashMap<&'a str, clause::Expr>,
+}
+
+/// What the names in a list item can refer to.
+#[derive(Default)]
+pub struct Context<'d, 'a> {
+    /// Absent in a mapper, which has no operands.
+    pub draft: Option<&'d mut Draft<'a>>,
+    pub mapper_variable: Option<(VariableId, Place)>,
+    pub iterators: FxHashMap<VariableId, clause::Expr>,
+}
+
+impl Draft<'_> {
+    pub fn new(directive: clause::Directive) -> Self {
+        let (operands, variables, shared) = Default::default();
+        Self { directive, operands, variables, shared }
+    }
+
+    pub fn operand(&mut self, name: &str, ty: Type, value: Value) -> clause::Expr {
+        match value.as_integer(ty.signedness()) {
+            Some(constant) => (constant as i64).into(),
+            None => {
+                self.operands.push(value);
+                self.directive.operand(name, ty.layout_scalar().unwrap_or(layout::Scalar::Pointer))
+            }
+        }
+    }
+}
+
+/// Bounds that nest deeper than this become functions rather than trees.
+const TREE_DEPTH: usize = 8;
+
+/// The lower bound, length and stride of what the rewriter made of a section.
+fn section_parts(subscript: &Expr) -> Option<&[Expr]> {
+    match &subscript.node {
+        Expression::Call(call) if name_of(&call.node.callee) == Some(SECTION) => {
+            Some(&call.node.arguments)
+        }
+        _ => None,
+    }
+}
+
+impl<'a> Sema<'a> {
+    pub(super) fn item(&mut self, context: &mut Context<'_, 'a>, item: &'a Expr) -> Result<Item> {
+        Ok(self.place(context, item)?.spelled(&self.spelling(item), self.library_span(item.span)))
+    }
+
+    /// An item outside any mapper or iterator.
+    pub(super) fn item_of(&mut self, draft: &mut Draft<'a>, item: &'a Expr) -> Result<Item> {
+        self.item(&mut Context { draft: Some(draft), ..Context::default() }, item)
+    }
+
+    fn spelling(&self, expression: &Expr) -> String {
+        crate::syntax::literal::spelling(self.source.text(expression.span))
+    }
+
+    pub(super) fn variable_named(&self, expression: &Expr) -> Result<VariableId> {
+        match name_of(expression).map(|name| (name, self.scopes.find(name))) {
+            Some((_, Some(Entity::Variable(id)))) => Ok(id),
+            Some((name, None)) => error(expression.span, format!("`{name}` is not declared")),
+            _ => error(expression.span, "expected the name of a variable"),
+        }
+    }
+
+    /// The variable at which a list item starts.
+    pub(super) fn root_variable(&self, mut item: &Expr) -> Result<VariableId> {
+        while let Some((B::Index, base, _)) = binary(item) {
+            item = base;
+        }
+        self.variable_named(item)
+    }
+
+    fn place(&mut self, context: &mut Context<'_, 'a>, item: &'a Expr) -> Result<Place> {
+        match &item.node {
+            Expression::Identifier(_) => match (self.variable_named(item)?, &mut *context) {
+                (id, Context { mapper_variable: Some((own, place)), .. }) if id == *own => {
+                    Ok(place.clone())
+                }
+                (id, Context { draft: Some(draft), iterators, .. })
+                    if !iterators.contains_key(&id) =>
+                {
+                    self.directive_variable(draft, id, item.span)
+                        .map(|variable| Place::clone(&variable))
+                }
+                (_, Context { draft: None, .. }) => {
+                    error(item.span, "a mapper's items must start at its variable")
+                }
+                _ => error(item.span, "an iterator cannot be a list item"),
+            },
+            Expression::Member(member) => {
+                let record = match member.node.operator.node {
+                    MemberOperator::Direct => self.place(context, &member.node.expression)?,
+                    MemberOperator::Indirect => self.pointee(context, &member.node.expression)?,
+                };
+                Ok(record.field(&decode_identifiers(&member.node.identifier.node.name)))
+            }
+            Expression::UnaryOperator(unary)
+                if unary.node.operator.node == UnaryOperator::Indirection =>
+            {
+                self.pointee(context, &unary.node.operand)
+            }
+            _ if let Some((B::Index, base, subscript)) = binary(item) => {
+                self.subscripted(context, base, subscript)
+            }
+            _ => error(
+                item.span,
+                "a list item must be a variable, a member, an element or a section",
+            ),
+        }
+    }
+
+    fn pointee(&mut self, context: &mut Context<'_, 'a>, pointer: &'a Expr) -> Result<Place> {
+        Ok(match self.base(context, pointer)? {
+            (pointer, Some(index)) => pointer.index(index),
+            (pointer, None) => pointer.pointee(),
+        })
+    }
+
+    fn subscripted(
+        &mut self,
+        context: &mut Context<'_, 'a>,
+        base: &'a Expr,
+        subscript: &'a Expr,
+    ) -> Result<Place> {
+        let (base, shift) = self.base(context, base)?;
+        let Some(parts) = section_parts(subscript) else {
+            let index = self.bound(context, subscript)?;
+            return Ok(base.index(shift.into_iter().fold(index, |index, shift| index + shift)));
+        };
+        if let Some(extra) = parts.get(3) {
+            return error(extra.span, "a section is `[lower : length : stride]`");
+        }
+        let mut part = |index: usize| {
+            let written = parts.get(index).filter(|part| name_of(part) != Some(OMITTED));
+            written.map(|part| self.bound(context, part)).transpose()
+        };
+        let lower = part(0)?.into_iter().chain(shift).reduce(|lower, shift| lower + shift);
+        Ok(base.slice(Section { lower, length: part(1)?, stride: part(2)? }))
+    }
+
+    /// An array or a pointer, and the number of elements added to it, as in `(p + 2)[0:n]`.
+    fn base(
+        &mut self,
+        context: &mut Context<'_, 'a>,
+        base: &'a Expr,
+    ) -> Result<(Place, Option<clause::Expr>)> {
+        match (binary(base), &base.node) {
+            (Some((operator @ (B::Plus | B::Minus), lhs, rhs)), _) => {
+                let (pointer, count) =
+                    if self.type_of(rhs)?.is_integer() { (lhs, rhs) } else { (rhs, lhs) };
+                let ((place, shift), count) =
+                    (self.base(context, pointer)?, self.bound(context, count)?);
+                let shift = shift.unwrap_or(0.into());
+                Ok((place, Some(if *operator == B::Plus { shift + count } else { shift - count })))
+            }
+            (Some((B::Index, ..)), _) | (_, Expression::Identifier(_) | Expression::Member(_)) => {
+                Ok((self.place(context, base)?, None))
+            }
+            (_, Expression::UnaryOperator(unary))
+                if unary.node.operator.node == UnaryOperator::Indirection =>
+            {
+                Ok((self.place(context, base)?, None))
+            }
+            // A cast or a call gives a pointer that no variable holds.
+            _ => match (self.varies(context, base), &mut context.draft) {
+                (false, Some(draft)) => {
+                    let (ty, value) = self.scalar(base)?;
+                    let name = format!("({})", self.spelling(base));
+                    let pointer = draft.directive.value(&name, self.types.layout(ty, base.span)?);
+                    draft.operands.push(value);
+                    draft.directive.set_unused(&pointer);
+                    self.set_extents(draft, &pointer, ty, base.span)?;
+                    Ok((Place::clone(&pointer), None))
+                }
+                _ => unsupported(base.span, "a computed pointer in a mapper or under an iterator"),
+            },
+        }
+    }
+
+    /// Makes a variable known to the directive, once.
+    pub(super) fn directive_variable(
+        &mut self,
+        draft: &mut Draft<'a>,
+        id: VariableId,
+        span: Span,
+    ) -> Result<clause::Variable> {
+        if let Some(known) = draft.variables.get(&id) {
+            return Ok(known.clone());
+        }
+        let (name, ty) = (decode_identifiers(self.variables[id.0].name), self.variables[id.0].ty);
+        if let Kind::Function(_) = ty.kind {
+            return error(span, format!("`{name}` is a function, not a variable"));
+        }
+        let (layout, operand) = (self.types.layout(ty, span)?, self.variable(id));
+        let variable = if self.travels_by_value(id) {
+            draft.operands.push(self.read(operand, span)?.1);
+            draft.directive.value(if name.is_empty() { "(length)" } else { &name }, layout)
+        } else {
+            draft.operands.push(self.address(operand, span)?);
+            draft.directive.variable(&name, layout)
+        };
+        self.set_extents(draft, &variable, ty, span)?;
+        if ty.is_const {
+            draft.directive.set_read_only(&variable);
+        }
+        if let Some(how) = self.declare_target_of(id, span)? {
+            draft.directive.set_declare_target(&variable, how);
+        }
+        draft.variables.insert(id, variable.clone());
+        Ok(variable)
+    }
+
+    fn set_extents(
+        &mut self,
+        draft: &mut Draft<'a>,
+        variable: &clause::Variable,
+        mut ty: Type,
+        span: Span,
+    ) -> Result<()> {
+        let mut extents = Vec::new();
+        loop {
+            match ty.kind {
+                Kind::Pointer(inner) | Kind::Array(inner, Length::Fixed(_)) => {
+                    ty = self.types[inner]
+                }
+                Kind::Array(inner, Length::Variable(id)) => {
+                    let (length, text) =
+                        (self.variable(id), self.source.text(self.variables[id.0].span));
+                    extents.push(draft.operand(text, Type::SIZE, self.read(length, span)?.1));
+                    ty = self.types[inner];
+                }
+                _ => break,
+            }
+        }
+        draft.directive.set_extents(variable, extents);
+        Ok(())
+    }
+
+    /// Whether an expression's value depends on the mapper's variable or on an iterator.
+    fn varies(&self, context: &Context, expression: &Expr) -> bool {
+        let is_iterator = |name| matches!(self.scopes.find(name), Some(Entity::Variable(id)) if context.iterators.contains_key(&id));
+        context.draft.is_none()
+            || (!context.iterators.is_empty()
+                && contains(expression, |part| identifier(part).is_some_and(is_iterator)))
+    }
+
+    /// An integer in a clause. It is evaluated here and now unless it varies.
+    pub(super) fn bound(
+        &mut self,
+        context: &mut Context<'_, 'a>,
+        expression: &'a Expr,
+    ) -> Result<clause::Expr> {
+        self.bound_within(context, expression, TREE_DEPTH)
+    }
+
+    fn bound_within(
+        &mut self,
+        context: &mut Context<'_, 'a>,
+        expression: &'a Expr,
+        depth: usize,
+    ) -> Result<clause::Expr> {
+        if let (false, Some(draft)) = (self.varies(context, expression), &mut context.draft) {
+            return self.evaluated_bound(draft, expression);
+        }
+        let (ty, value) = self.unevaluated(|sema| sema.integer(expression))?;
+        if let (Some(constant), false) =
+            (value.as_integer(ty.signedness()), has_side_effects(expression))
+        {
+            return Ok((constant as i64).into());
+        }
+        if let Ok(id) = self.variable_named(expression)
+            && let Some(iterator) = context.iterators.get(&id)
+        {
+            return Ok(iterator.clone());
+        }
+        match binary(expression) {
+            Some((operator @ (B::Plus | B::Minus | B::Multiply), lhs, rhs))
+                if depth > 0 && self.type_of(lhs)?.is_integer() =>
+            {
+                let (lhs, rhs) = (
+                    self.bound_within(context, lhs, depth - 1)?,
+                    self.bound_within(context, rhs, depth - 1)?,
+                );
+                let word = match operator {
+                    B::Plus => lhs + rhs,
+                    B::Minus => lhs - rhs,
+                    _ => lhs * rhs,
+                };
+                // Signed overflow is undefined, so only `unsigned int` needs cutting down.
+                Ok(if ty == Type::UNSIGNED { word.convert(layout::Scalar::U32) } else { word })
+            }
+            _ if self.is_path(context, expression) => Ok(self.place(context, expression)?.value()),
+            _ => self.outlined_bound(context, expression),
+        }
+    }
+
+    pub(super) fn evaluated_bound(
+        &mut self,
+        draft: &mut Draft<'a>,
+        expression: &'a Expr,
+    ) -> Result<clause::Expr> {
+        let text = self.source.text(expression.span);
+        if let Some(known) = draft.shared.get(text) {
+            return Ok(known.clone());
+        }
+        let (ty, value) = self.integer(expression)?;
+        let operand = draft.operand(&self.spelling(expression), ty, value);
+        if has_side_effects(expression) {
+            draft.shared.clear();
+        } else {
+            draft.shared.insert(text, operand.clone());
+        }
+        Ok(operand)
+    }
+
+    /// Whether an expression is members and subscripts of the mapper's variable.
+    fn is_path(&self, context: &Context, mut expression: &Expr) -> bool {
+        loop {
+            expression = match (&expression.node, binary(expression)) {
+                (Expression::Member(member), _) => &member.node.expression,
+                (_, Some((B::Index, base, _))) => base,
+                _ => break,
+            };
+        }
+        let own = context.mapper_variable.as_ref().map(|(id, _)| *id);
+        own.is_some() && self.variable_named(expression).ok() == own
+    }
+
+    /// Compiles a bound to a function of the variables in it, for the library to call.
+    fn outlined_bound(
+        &mut self,
+        context: &mut Context<'_, 'a>,
+        expression: &'a Expr,
+    ) -> Result<clause::Expr> {
+        let (span, mut frame) = (expression.span, Frame::default());
+        frame.omp.boundary = Some(Boundary::of_bound(self.variables.len()));
+        let frame = self.in_frame(frame, |sema| {
+            let value = sema.long(expression)?;
+            sema.frame.code.push(Inst::Return(vec![value]));
+            Ok(())
+        })?;
+        let (mut code, mut arguments) = (frame.code, Vec::new());
+        for (id, parameter) in
+            frame.omp.boundary.map(|boundary| boundary.captures).unwrap_or_default()
+        {
+            code.parameters.push(parameter);
+            let crate::sema::scope::Variable { name, ty, .. } = self.variables[id.0];
+            arguments.push(
+                match (context.iterators.get(&id), &context.mapper_variable, &mut context.draft) {
+                    (Some(iterator), ..) => iterator.clone(),
+                    (_, Some((own, place)), _) if *own == id => place.address(),
+                    (.., Some(draft)) => {
+                        let operand = self.variable(id);
+                        match Boundary::passes_value(ty) {
+                            true => draft.operand(name, ty, self.read(operand, span)?.1),
+                            false => draft.operand(name, Type::VOID, self.address(operand, span)?),
+                        }
+                    }
+                    _ => {
+                        return error(
+                            span,
+                            format!("a mapper cannot use the local variable `{name}`"),
+                        );
+                    }
+                },
+            );
+        }
+        let parameters = vec![Parameter::Scalar(Scalar::I64); arguments.len()];
+        let signature = Signature { parameters, results: vec![Scalar::I64], fixed: None };
+        let symbol = self.add_symbol("bound", Contents::Function(signature, Some(code)), span);
+        Ok(clause::Expr::symbol(&self.program.link_name(symbol)).call(arguments))
+    }
+}

@@ -1,0 +1,230 @@
+//! OpenMP directives. minicc says what each clause wrote, and the library decides what it means.
+
+mod atomic;
+mod clause;
+mod device;
+mod grid;
+mod inspect;
+mod item;
+mod region;
+mod sharing;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use omp_map::abi::RuntimeVersion;
+use omp_map::clause::DirectiveKind;
+use omp_map::device::{Arch, Requires};
+use omp_map::layout;
+
+use super::Sema;
+use super::scope::{Storage, Variable};
+use super::statement::Stmt;
+use crate::diagnostic::{At, Origin, Result, error, unsupported};
+use crate::ir::{Inst, Offload, Planned, Program, Scalar, SymbolId, Value};
+use crate::options::Options;
+use crate::syntax::pragma::Kind;
+use crate::syntax::{Directive, Source, Unit};
+
+/// What the program is compiled for.
+pub struct Target {
+    pub layouts: layout::Types,
+    runtime: RuntimeVersion,
+    architectures: Vec<Arch>,
+}
+
+impl Target {
+    pub fn new(options: &Options) -> omp_map::Result<Self> {
+        let architectures = options.architectures.clone();
+        Ok(Self {
+            layouts: layout::Types::new(&crate::HOST)?,
+            runtime: options.runtime,
+            architectures,
+        })
+    }
+
+    pub fn empty_program(&self, source: &Source) -> Program {
+        let table = omp_map::device::Offload::new(source.identity(), &crate::HOST, self.runtime);
+        let (symbols, directives, device_globals, device_symbols, offloads) = Default::default();
+        Program { symbols, directives, table, device_globals, device_symbols, offloads }
+    }
+}
+
+/// What directives have said so far about the whole translation unit.
+pub struct State {
+    runtime: RuntimeVersion,
+    requires: Requires,
+    /// What the allocators of all the devices guarantee.
+    device_alignment: u64,
+    /// Whether loops may be shared among the threads of a GPU.
+    may_spread: bool,
+    declared: BTreeMap<SymbolId, device::Declared>,
+    /// The open `declare target` blocks.
+    blocks: Vec<(device::Declared, lang_c::span::Span)>,
+}
+
+impl State {
+    pub fn new(target: &Target, unit: &Unit) -> Self {
+        // minicc has no locks, so a program that needs them keeps to one thread.
+        let needs_locks =
+            unit.pragmas().any(|pragma| matches!(&*pragma.name, "critical" | "ordered"));
+        let (requires, declared, blocks) = Default::default();
+        let gpus = target.architectures.iter().filter(|arch| arch.is_gpu()).count();
+        let device_alignment = if gpus == target.architectures.len() { 256 } else { 16 };
+        Self {
+            runtime: target.runtime,
+            requires,
+            device_alignment,
+            may_spread: gpus > 0 && !needs_locks,
+            declared,
+            blocks,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct FrameState<'a> {
+    /// The body of the function, to be searched when its first directive is met.
+    body: Option<&'a Stmt>,
+    addressed: Option<inspect::Addressed<'a>>,
+    /// Set in code that is compiled apart from the function around it.
+    boundary: Option<region::Boundary>,
+    spread: Option<grid::Spread<'a>>,
+}
+
+impl<'a> FrameState<'a> {
+    pub fn of_function(body: &'a Stmt) -> Self {
+        Self { body: Some(body), ..Self::default() }
+    }
+}
+
+impl<'a> Sema<'a> {
+    fn library_span(&self, origin: impl Into<Origin>) -> omp_map::Span {
+        let span = self.source.span(origin);
+        let position = self.source.position(span);
+        let file: Arc<str> = position.path.to_string_lossy().into();
+        omp_map::Span {
+            file,
+            line: position.line as u32,
+            column: position.column as u32,
+            bytes: span.start..span.end,
+        }
+    }
+
+    pub(super) fn declarative_directive(&mut self, directive: Directive<'a>) -> Result<()> {
+        match &directive.pragma.kind {
+            Kind::DeclareMapper { name, variable } => {
+                self.declare_mapper(directive, name.as_ref(), variable)
+            }
+            Kind::Requires => self.requires(directive),
+            _ => self.declare_target(directive),
+        }
+    }
+
+    fn requires(&mut self, directive: Directive<'a>) -> Result<()> {
+        if !self.scopes.at_file_scope() || !self.program.directives.is_empty() {
+            return error(
+                directive.span,
+                "`requires` must be at file scope, before any device construct",
+            );
+        }
+        for clause in &directive.pragma.clauses {
+            self.omp.requires |= match &*clause.name.text {
+                "unified_shared_memory" => Requires::UNIFIED_SHARED_MEMORY,
+                "unified_address" => Requires::UNIFIED_ADDRESS,
+                "dynamic_allocators" => Requires::DYNAMIC_ALLOCATORS,
+                // Every atomic operation is sequentially consistent already.
+                "atomic_default_mem_order" => Requires::empty(),
+                name => return unsupported(clause.name.span, format_args!("`requires {name}`")),
+            };
+        }
+        self.program.offloads = true;
+        self.program.table.require(self.omp.requires).at(directive.span)
+    }
+
+    pub(super) fn executable_directive(
+        &mut self,
+        directive: Directive<'a>,
+        body: &'a Stmt,
+    ) -> Result<()> {
+        let (pragma, in_region) = (directive.pragma, self.frame.omp.boundary.is_some());
+        if pragma.name.starts_with("target") && in_region {
+            return error(
+                directive.span,
+                format!("`{}` cannot be inside a target region", pragma.name),
+            );
+        }
+        match pragma.kind {
+            Kind::Compute if pragma.has("target") => self.target(directive, body),
+            // A loop gives the same result on one thread. Other code may count on having several.
+            Kind::Compute if !in_region && !pragma.is_loop() => unsupported(
+                directive.span,
+                format_args!("`{}` outside a target region", pragma.name),
+            ),
+            Kind::Compute | Kind::Exclusive => self.shared_work(directive, body),
+            Kind::TargetData => self.data_region(directive, body),
+            Kind::EnterData => self.stand_alone(directive, DirectiveKind::EnterData),
+            Kind::ExitData => self.stand_alone(directive, DirectiveKind::ExitData),
+            Kind::Update => self.stand_alone(directive, DirectiveKind::Update),
+            Kind::Atomic => self.atomic(directive, body),
+            _ => Ok(()),
+        }
+    }
+
+    fn add_directive(&mut self, planned: Planned) -> usize {
+        self.program.offloads = true;
+        self.program.directives.push(planned);
+        self.program.directives.len() - 1
+    }
+
+    fn stand_alone(&mut self, directive: Directive<'a>, kind: DirectiveKind) -> Result<()> {
+        let draft = self.draft(directive, kind)?;
+        let plan = self.plan(&draft, directive)?;
+        let directive = self.add_directive(Planned { plan, region: None });
+        self.frame.code.push(Inst::Offload(Offload::Run { directive, operands: draft.operands }));
+        Ok(())
+    }
+
+    fn data_region(&mut self, directive: Directive<'a>, body: &'a Stmt) -> Result<()> {
+        let draft = self.draft(directive, DirectiveKind::Data)?;
+        let plan = self.plan(&draft, directive)?;
+        let (mut translated, mut replaced) = (Vec::new(), BTreeMap::new());
+        for clause in directive
+            .pragma
+            .clauses
+            .iter()
+            .filter(|clause| clause.name.text.starts_with("use_device"))
+        {
+            for item in directive.operands(clause) {
+                let id = self.root_variable(item)?;
+                // A section of a pointer translates the pointer's value.
+                let is_pointer = self.variables[id.0].ty.scalar() == Some(Scalar::Pointer);
+                let is_value = is_pointer
+                    && (clause.name.text == "use_device_ptr" || inspect::name_of(item).is_none());
+                let temp = self.frame.code.new_temp(Scalar::Pointer);
+                translated
+                    .extend(draft.variables.get(&id).map(|variable| (variable.clone(), temp)));
+                replaced.insert(id, (Value::Temp(temp), is_value, item.span));
+            }
+        }
+        let index = self.add_directive(Planned { plan, region: None });
+        self.frame.code.push(Inst::Offload(Offload::Begin {
+            directive: index,
+            operands: draft.operands,
+            translated,
+        }));
+        self.structured(directive.span, |sema| {
+            for (id, (address, is_value, span)) in replaced {
+                let Variable { name, ty, .. } = sema.variables[id.0];
+                let local = sema.frame.code.new_register(Scalar::Pointer);
+                sema.frame.code.set(local, address);
+                let storage =
+                    if is_value { Storage::Local(local) } else { Storage::Indirect(local) };
+                sema.declare_variable(name, ty, storage, span)?;
+            }
+            sema.statement(body)
+        })?;
+        self.frame.code.push(Inst::Offload(Offload::End));
+        Ok(())
+    }
+}

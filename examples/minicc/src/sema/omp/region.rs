@@ -1,0 +1,209 @@
+//! `target` regions, and the variables that they take from the code around them.
+
+use std::collections::BTreeMap;
+
+use omp_map::clause::{DirectiveKind, MapType, Sharing};
+
+use super::inspect::{Addressed, name_of};
+use super::item::Draft;
+use crate::diagnostic::{At, Result};
+use crate::ir::Signedness::Unsigned;
+use crate::ir::{Capture, Function, Inst, LocalId, Offload, Op, Planned, Region, Scalar};
+use crate::sema::function::Frame;
+use crate::sema::place::{Operand, Place};
+use crate::sema::scope::{Storage, Variable, VariableId};
+use crate::sema::statement::{Jumps, Stmt};
+use crate::sema::types::{Kind, Type};
+use crate::sema::{Expr, Sema};
+use crate::syntax::Directive;
+
+/// The edge of code that is compiled apart: a target region, or a bound that the library calls.
+pub struct Boundary {
+    /// The variables before this one are outside.
+    first_inside: VariableId,
+    /// A bound runs on the host, and takes its variables as word-sized parameters.
+    is_bound: bool,
+    /// The outside variables that the code has named, and the locals that stand for them.
+    pub captures: BTreeMap<VariableId, LocalId>,
+    /// The variables that the region's own directive maps.
+    mapped: Vec<VariableId>,
+}
+
+impl Boundary {
+    pub fn of_bound(variables: usize) -> Self {
+        Self {
+            first_inside: VariableId(variables),
+            is_bound: true,
+            captures: BTreeMap::new(),
+            mapped: Vec::new(),
+        }
+    }
+
+    /// Whether a bound is passed a variable's value, rather than its address.
+    pub fn passes_value(ty: Type) -> bool {
+        ty.scalar().is_some_and(|scalar| !scalar.is_float())
+    }
+}
+
+/// Marks the locals that the code uses. One that is named only under `sizeof` is not among them.
+fn used_locals(code: &Function) -> Vec<bool> {
+    let mut used = vec![false; code.locals.len()];
+    for inst in &code.insts {
+        if let Inst::Set(local, _) | Inst::Define(_, Op::Get(local) | Op::AddressOf(local)) = inst {
+            used[local.0] = true;
+        }
+    }
+    used
+}
+
+impl<'a> Sema<'a> {
+    /// What stands for a variable from beyond the current boundary; `None` for any other.
+    pub(in crate::sema) fn capture(&mut self, id: VariableId) -> Option<Operand> {
+        let Variable { ty, storage, .. } = self.variables[id.0];
+        let (boundary, code) = (self.frame.omp.boundary.as_mut()?, &mut self.frame.code);
+        let is_outside = match storage {
+            Storage::Static(_) if boundary.is_bound || matches!(ty.kind, Kind::Function(_)) => {
+                false
+            }
+            Storage::Static(symbol) if self.program.symbols[symbol.0].external_name.is_some() => {
+                true
+            }
+            _ => id < boundary.first_inside,
+        };
+        if !is_outside {
+            return None;
+        }
+        if !boundary.is_bound {
+            // Only a scalar ever needs storage of its own; the library gives the rest addresses.
+            let (size, register) =
+                (ty.scalar().map_or(0, Scalar::size), ty.scalar().filter(|_| !ty.is_volatile));
+            let local = *boundary
+                .captures
+                .entry(id)
+                .or_insert_with(|| code.new_local(size, size.max(1), register));
+            return Some(Operand { ty, place: Place::Local(local) });
+        }
+        let parameter =
+            *boundary.captures.entry(id).or_insert_with(|| code.new_register(Scalar::I64));
+        let word = code.get(parameter, Scalar::I64);
+        let scalar = ty.scalar().filter(|_| Boundary::passes_value(ty));
+        let value = code.convert(word, scalar.unwrap_or(Scalar::Pointer), Unsigned);
+        Some(if scalar.is_some() { Operand::value(ty, value) } else { self.object_at(value, ty) })
+    }
+
+    /// Whether other threads of the kernel share the variable's storage.
+    pub(super) fn is_mapped_capture(&self, id: VariableId) -> bool {
+        self.frame.omp.boundary.as_ref().is_some_and(|boundary| boundary.mapped.contains(&id))
+    }
+
+    /// A scalar that is never mapped needs no address, and a pointer then needs no attachment.
+    pub(super) fn travels_by_value(&mut self, id: VariableId) -> bool {
+        let (Variable { name, ty, storage, .. }, state) =
+            (self.variables[id.0], &mut self.frame.omp);
+        let search =
+            || state.body.map(|body| Addressed::in_body(self.unit, body)).unwrap_or_default();
+        let is_plain =
+            matches!(storage, Storage::Local(_)) && ty.scalar().is_some() && !ty.is_volatile;
+        is_plain && (name.is_empty() || !state.addressed.get_or_insert_with(search).contains(name))
+    }
+
+    /// Whether an item of a data-sharing clause applies to `target`, in a construct that combines it
+    /// with others.
+    pub(super) fn is_shared_with_target(
+        &self,
+        directive: Directive<'a>,
+        sharing: Sharing,
+        item: &Expr,
+    ) -> bool {
+        let names_it = |clause| {
+            directive
+                .pragma
+                .clauses(clause)
+                .flat_map(|clause| directive.operands(clause))
+                .any(|other| name_of(other) == name_of(item))
+        };
+        match sharing {
+            _ if directive.pragma.name == "target" => true,
+            Sharing::Private => false,
+            Sharing::Firstprivate => !names_it("map") && !names_it("lastprivate"),
+            _ => true,
+        }
+    }
+
+    /// The scalars in `clauses` of a directive.
+    fn listed(&self, directive: Directive<'a>, clauses: &[&str]) -> Vec<VariableId> {
+        let listed =
+            directive.pragma.clauses.iter().filter(|clause| clauses.contains(&&*clause.name.text));
+        listed
+            .flat_map(|clause| directive.operands(clause))
+            .filter_map(|item| self.variable_named(item).ok())
+            .collect()
+    }
+
+    pub(super) fn target(&mut self, directive: Directive<'a>, body: &'a Stmt) -> Result<()> {
+        let span = directive.span;
+        let mut draft = self.draft(directive, DirectiveKind::Target)?;
+        self.map_results(&mut draft, directive)?;
+        let spread = self.spread(directive, body)?;
+        if let Some(spread) = &spread {
+            self.size_grid(&mut draft, spread)?;
+        }
+
+        let mut mapped = self.listed(directive, &["map", "reduction"]);
+        if directive.pragma.clause("defaultmap").is_some() {
+            let directives = spread.iter().flat_map(|spread| &spread.directives);
+            mapped.extend(
+                directives
+                    .flat_map(|&nested| self.listed(nested, &["reduction"]))
+                    .filter(|id| id.0 < self.variables.len()),
+            );
+        }
+        let boundary =
+            Boundary { is_bound: false, mapped, ..Boundary::of_bound(self.variables.len()) };
+        let mut frame = Frame::default();
+        (frame.name, frame.jumps) = (self.frame.name, Jumps::in_structured_block(span));
+        (frame.omp.boundary, frame.omp.spread) = (Some(boundary), spread);
+        let Frame { code, omp, .. } =
+            self.in_frame(frame, |sema| sema.shared_work(directive, body))?;
+
+        let (used, mut captures) = (used_locals(&code), Vec::new());
+        let mut used_variables = omp.boundary.map(|boundary| boundary.captures).unwrap_or_default();
+        used_variables.retain(|_, local| used[local.0]);
+        for (&id, &local) in &used_variables {
+            let variable = self.directive_variable(&mut draft, id, span)?;
+            captures.push(Capture { local, variable, symbol: self.declared_symbol(id) });
+        }
+        for (_, variable) in
+            draft.variables.iter().filter(|(id, _)| !used_variables.contains_key(id))
+        {
+            draft.directive.set_unused(variable);
+        }
+
+        let plan = self.plan(&draft, directive)?;
+        let line = self.source.position(span).line;
+        let label = format!("{}:{line}:{}", self.frame.name, self.program.directives.len());
+        let kernel = self.program.table.kernel(&label, &plan).at(span)?;
+        let directive =
+            self.add_directive(Planned { plan, region: Some(Region { kernel, code, captures }) });
+        self.frame.code.push(Inst::Offload(Offload::Run { directive, operands: draft.operands }));
+        Ok(())
+    }
+
+    /// On a combined construct, `reduction` and `lastprivate` imply `map(tofrom: …)`.
+    fn map_results(&mut self, draft: &mut Draft<'a>, directive: Directive<'a>) -> Result<()> {
+        for clause in
+            directive.pragma.clauses("reduction").chain(directive.pragma.clauses("lastprivate"))
+        {
+            for item in directive.operands(clause) {
+                let id = self.root_variable(item)?;
+                let mut mapped =
+                    directive.pragma.clauses("map").flat_map(|clause| directive.operands(clause));
+                if !mapped.any(|other| self.root_variable(other).ok() == Some(id)) {
+                    let item = self.item_of(draft, item)?;
+                    draft.directive.map(MapType::ToFrom, item);
+                }
+            }
+        }
+        Ok(())
+    }
+}

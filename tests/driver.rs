@@ -1,0 +1,245 @@
+//! minicc as a command: odd source files, limits, refusals, outputs and several translation units.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use omp_map_tests::{BACKENDS, Outcome, Result, minicc, run};
+use tempfile::TempDir;
+
+/// A folder to compile in, with a folder of its own for temporary files.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Result<Self> {
+        let folder = Self(tempfile::tempdir()?);
+        fs::create_dir(folder.path("tmp"))?;
+        Ok(folder)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = minicc();
+        command.current_dir(&self.0).env("TMPDIR", self.path("tmp")).args(arguments);
+        command
+    }
+
+    /// Writes `name`, and compiles it.
+    fn compile(&self, name: &str, source: impl AsRef<[u8]>, options: &[&str]) -> Result<Outcome> {
+        fs::write(self.path(name), source)?;
+        let outcome = run(self.command(options).arg("--").arg(name))?;
+        outcome
+            .require(fs::read_dir(self.path("tmp"))?.next().is_none(), "no temporary file left")?;
+        Ok(outcome)
+    }
+}
+
+fn refused(outcome: &Outcome, message: &str) -> Result {
+    outcome.require(outcome.status.code() == Some(1) && outcome.stderr.contains(message), message)
+}
+
+const PROGRAM: &str = r#"#include <stdio.h>
+#define COUNT 3
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
+struct Row { int SIZE; int *cells; };
+#pragma omp declare_mapper(struct Row NAME) map(NAME, NAME.cells[0:NAME.SIZE * COUNT])
+int SCALE = 2; /* COMMENT */
+#pragma omp declare target(SCALE)
+int main(void) {
+  int cells[COUNT] = {1, 2, 3};
+  struct Row NAME = {1, cells};
+#pragma omp target_enter_data map(to: cells[0:COUNT], \
+                                      NAME)
+  PRAGMA(omp target map(always, tofrom: NAME))
+  NAME.cells[2] *= SCALE;
+  printf("%d\n", cells[2]);
+}
+"#;
+
+#[test]
+fn odd_files_behave_like_clean_ones() -> Result {
+    let latin_1 = |text: String| text.chars().map(|c| c as u8).collect::<Vec<u8>>();
+    let foreign = PROGRAM.replace("SIZE", "größe").replace("NAME", "行").replace("SCALE", "λ$");
+    let files = [
+        ("clean.c", PROGRAM.into()),
+        ("crlf.c", PROGRAM.replace('\n', "\r\n").into_bytes()),
+        ("bom.c", format!("\u{feff}{PROGRAM}").into_bytes()),
+        ("latin.c", latin_1(PROGRAM.replace("/* COMMENT */", "char *s = \"é\"; /* é */"))),
+        ("names.c", foreign.into_bytes()),
+        ("-a \"b\"; 'c' $(d) é\\%s.c", PROGRAM.into()),
+    ];
+    let folder = Folder::new()?;
+    for (name, source) in files {
+        for backend in BACKENDS {
+            let outcome =
+                folder.compile(name, &source, &["--run", "--backend", backend])?.success()?;
+            outcome.require(outcome.stdout == "6\n", "the clean file's output")?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn columns_are_those_of_the_file() -> Result {
+    let folder = Folder::new()?;
+    for (source, place) in [
+        ("#define LONG_NAME 1\nint f(void) { return   LONG_NAME /* é */ +   oops; }", "2:46"),
+        ("#include <stdbool.h>\nbool f(void) { return true && oops; }", "2:31"),
+        ("\u{feff}int  x = oops;\r\n", "1:10"),
+        ("#define BAD (1 + oops)\nint x =   BAD;", "2:11"),
+        ("void f(int *p) {\n#pragma omp target update to(p[0:1], \\\n      oops)\n}", "3:7"),
+        ("void f(int é) {\n  é = 1 1;\n}", "2:9"),
+    ] {
+        refused(&folder.compile("a.c", source, &["-c"])?, &format!("--> a.c:{place}\n"))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn what_lies_outside_the_subset_is_refused_by_name() -> Result {
+    let folder = Folder::new()?;
+    for (source, message) in [
+        ("long double x; void f(void) { x += 1; }", "`long double` values"),
+        ("_Complex double z; double f(void) { return z; }", "`_Complex` values"),
+        ("__int128 x;", "`__int128`"),
+        ("_Atomic int x;", "`_Atomic`"),
+        ("_Thread_local int x;", "thread-local variables"),
+        ("void f(int n, ...) {}", "defining a variadic function"),
+        ("void f(void) { __asm__(\"nop\"); }", "inline assembly"),
+        (
+            "void g(int *); void f(void) { __attribute__((cleanup(g))) int x; }",
+            "`cleanup` attribute",
+        ),
+        ("int f(unsigned x) { return __builtin_parity(x); }", "`__builtin_parity`"),
+        ("void f(void) {\n#pragma omp parallel\n;}", "`parallel` outside a target region"),
+        ("void f(void) {\n#pragma omp target device(ancestor: 1)\n;}", "`ancestor` in `device`"),
+        ("void f(void) {\n#pragma omp target\ngoto out;\nout:;}", "label is not defined"),
+        (
+            "void far(void); void f(void) {\n#pragma omp target\nfar();}",
+            "`far`, which this translation",
+        ),
+        (
+            "int g; int get(void) { return g; } void f(void) {\n#pragma omp target\nget();}",
+            "`g`, which is not",
+        ),
+        ("const int c = 1; void f(void) { c = 2; }", "cannot assign to a `const` object"),
+        ("int a[2] = {1, 2, 3};", "too many elements"),
+    ] {
+        refused(&folder.compile("a.c", source, &["-c"])?, message)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn nesting_is_refused_past_the_limits_and_compiled_below_them() -> Result {
+    let folder = Folder::new()?;
+    for (open, close, allowed) in [
+        ("(", ")", 250),
+        ("({", ";})", 120),
+        ("sizeof(char[", "])", 8),
+        ("- ", "", 9_000),
+        ("x + ", "", 9_000),
+        ("x ? 1 : ", "", 2_000),
+    ] {
+        for depth in [allowed, if open == "(" { 200_000 } else { 12_000 }] {
+            let source = format!(
+                "int f(int x) {{ return {}1{}; }}",
+                open.repeat(depth),
+                close.repeat(depth)
+            );
+            fs::write(folder.path("a.c"), source)?;
+            let minicc = folder.command(&[]);
+            let mut capped = Command::new("sh");
+            capped.current_dir(&folder.0).args(["-c", "ulimit -v 2000000; exec \"$0\" -c a.c"]);
+            let outcome = run(capped.arg(minicc.get_program()))?;
+            if depth == allowed {
+                outcome.success().map(drop)?
+            } else {
+                refused(&outcome, "the limit of")?
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_failed_build_leaves_the_old_output() -> Result {
+    let folder = Folder::new()?;
+    fs::write(folder.path("out"), "old")?;
+    for (source, message) in [
+        ("#include \"absent.h\"", "preprocessing failed"),
+        ("int main(void) { return oops; }", "not declared"),
+        ("int absent(void); int main(void) { return absent(); }", "linking failed"),
+    ] {
+        refused(&folder.compile("a.c", source, &["-o", "out"])?, message)?;
+        assert_eq!(fs::read_to_string(folder.path("out"))?, "old");
+        assert_eq!(fs::read_dir(&folder.0)?.count(), 3);
+    }
+    refused(
+        &folder.compile("a.c", "int x;", &["-c", "-o", "./a.c"])?,
+        "would overwrite the input",
+    )?;
+    refused(
+        &folder.compile("a.c", "int x;", &["-c", "-o", "absent/a.o"])?,
+        "cannot write absent/a.o",
+    )?;
+    refused(&run(&mut folder.command(&["absent.c"]))?, "cannot read absent.c")?;
+    refused(&run(folder.command(&["a.c"]).env("PATH", ""))?, "install a C compiler")
+}
+
+#[test]
+fn options_reach_the_preprocessor_and_run_passes_on_the_status() -> Result {
+    let folder = Folder::new()?;
+    fs::create_dir(folder.path("my headers"))?;
+    fs::write(folder.path("my headers/base.h"), "enum { BASE = 40 };")?;
+    let source = "#include <base.h>\nint main(void) { return BASE + EXTRA + FLAG; }";
+    let outcome =
+        folder.compile("a.c", source, &["--run", "-I", "my headers", "-DEXTRA=1", "-D", "FLAG"])?;
+    outcome
+        .require(outcome.status.code() == Some(42) && !folder.path("a.out").exists(), "status 42")
+}
+
+#[test]
+fn objects_do_not_depend_on_the_run_or_the_threads() -> Result {
+    let folder = Folder::new()?;
+    for backend in BACKENDS {
+        for threads in ["1", "3"] {
+            folder
+                .compile(
+                    "a.c",
+                    PROGRAM,
+                    &["-c", "--backend", backend, "-j", threads, "-o", threads],
+                )?
+                .success()?;
+        }
+        assert!(fs::read(folder.path("1"))? == fs::read(folder.path("3"))?, "{backend}");
+    }
+    Ok(())
+}
+
+/// Both units have a kernel in a function `work` on the same line, and a device variable `bias`.
+#[test]
+fn translation_units_keep_their_kernels_apart() -> Result {
+    let unit = |bias: i32, rest: &str| {
+        format!(
+            "static int bias = {bias};\n#pragma omp declare target(bias)\nstatic int work(int x) {{\n\
+             #pragma omp target map(x)\nx += bias;\nreturn x; }}\n{rest}"
+        )
+    };
+    let folder = Folder::new()?;
+    for (first, second) in [("llvm", "cranelift"), ("cranelift", "llvm")] {
+        let other = unit(10, "int other(int x) { return work(x); }");
+        folder.compile("other.c", other, &["-c", "--backend", first])?.success()?;
+        fs::write(
+            folder.path("main.c"),
+            unit(1, "int other(int); int main(void) { return other(work(0)); }"),
+        )?;
+        let outcome =
+            run(&mut folder.command(&["--run", "--backend", second, "main.c", "other.o"]))?;
+        outcome.require(outcome.status.code() == Some(11), "status 11")?;
+    }
+    Ok(())
+}

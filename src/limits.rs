@@ -21,3 +21,6 @@ pub const EXPANDED_ITEMS: usize = 1 << 18;
 
 /// How deeply different mappers may use each other. Recursion over data is not limited.
 pub const MAPPER_DEPTH: usize = 64;
+
+/// The highest rank of an array descriptor. Fortran allows 15.
+pub const ARRAY_RANK: usize = 64;

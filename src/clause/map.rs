@@ -60,6 +60,8 @@ bitflags::bitflags! {
         const OMPX_HOLD = 8;
         /// Use the host's own storage. Needs unified shared memory.
         const SELF = 16;
+        /// Attach the pointer even when it and its pointee were both present already.
+        const ATTACH_ALWAYS = 32;
     }
 }
 

@@ -17,19 +17,26 @@
 //! # Ok::<(), omp_map::Error>(())
 //! ```
 
+mod derive;
+mod descriptor;
 mod directive;
 mod expr;
 mod map;
 mod mapper;
 mod place;
+mod slice;
+mod subscript;
 mod text;
 mod variable;
 
+pub use descriptor::{Descriptor, Dimension};
 pub use directive::{Category, DefaultMap, Directive, DirectiveKind, Sharing};
 pub use expr::{BinaryOp, Expr};
 pub use map::{Item, Iteration, MapClause, MapType, Modifiers};
 pub use mapper::{Mapper, Mappers};
 pub use place::{Axis, Place, Section};
+pub use slice::Slice;
+pub use subscript::Subscript;
 pub use variable::{DeclareTarget, Operand, Variable};
 
 pub(crate) use expr::ExprKind;

@@ -14,6 +14,7 @@ mod kernel;
 mod layout;
 pub mod module;
 mod offload;
+mod per_thread;
 mod registration;
 mod select;
 mod tools;
@@ -26,5 +27,6 @@ pub use layout::check_same_layout;
 #[cfg(feature = "llvm")]
 pub(crate) use offload::is_portable;
 pub use offload::{Global, GlobalKind, Offload, Requires};
+pub use per_thread::PerThread;
 pub use select::{Device, Selection};
 pub use tools::Tools;

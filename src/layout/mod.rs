@@ -11,15 +11,18 @@
 //! # Ok::<(), omp_map::Error>(())
 //! ```
 
+mod marks;
 mod place_fields;
 mod record;
 mod scalar;
 mod types;
 
+pub use marks::{Pointee, Tag};
 pub use record::{BitField, Field, FieldLayout, Record, RecordLayout};
 pub use scalar::Scalar;
 pub use types::{Kind, Type, TypeId, Types};
 
+pub(crate) use marks::Marks;
 pub(crate) use types::unique_tag;
 
 /// The type with no size, for pointers to nothing in particular.

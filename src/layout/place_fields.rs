@@ -83,6 +83,7 @@ pub(super) fn lay_out(types: &Types, record: Record) -> Result<Type> {
             size: if length == 0 { 0 } else { bytes(start % 8 + length) },
             align: field_align,
             bits: field.width.map(|width| BitField { shift: (start % 8) as u32, width }),
+            marks: field.marks.clone(),
         });
     }
 
@@ -100,6 +101,7 @@ pub(super) fn lay_out(types: &Types, record: Record) -> Result<Type> {
         fields,
     };
     let size = record.given_size.unwrap_or_else(|| bytes(end.next_multiple_of(bits(align))));
+    super::marks::check(types, &layout, size)?;
     Ok(Type { kind: Kind::Record(Box::new(layout)), size: Some(size), align, depth, holds_pointer })
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::TypeId;
+use super::{Marks, Pointee, Tag, TypeId};
 
 /// The description of a struct or union, for [`Types::record`](super::Types::record).
 #[derive(Clone, Debug)]
@@ -94,6 +94,7 @@ pub struct Field {
     pub(super) align: Option<u64>,
     pub(super) packed: bool,
     pub(super) given_bit_offset: Option<u128>,
+    pub(super) marks: Marks,
 }
 
 impl Field {
@@ -107,6 +108,7 @@ impl Field {
             align: None,
             packed: false,
             given_bit_offset: None,
+            marks: Marks::default(),
         }
     }
 
@@ -133,6 +135,26 @@ impl Field {
     /// Gives a bit-field's offset in bits, in a [`given`](Record::given) layout.
     pub fn at_bit(self, offset: u64) -> Self {
         Self { given_bit_offset: Some(offset.into()), ..self }
+    }
+
+    /// Says what a pointer, or each of an array of pointers, leads to, so that
+    /// [`Mappers::derive`](crate::clause::Mappers::derive) follows it.
+    pub fn points_to(mut self, pointee: Pointee) -> Self {
+        self.marks.pointee = Some(pointee);
+        self
+    }
+
+    /// Says that a marked pointer leads to as many elements as the integer field `length` of the
+    /// same record holds, instead of one.
+    pub fn counted_by(mut self, length: &str) -> Self {
+        self.marks.length = Some(length.into());
+        self
+    }
+
+    /// Makes a union's field one variant of an enum, which holds a value only while `tag` matches.
+    pub fn live_when(mut self, tag: Tag) -> Self {
+        self.marks.tag = Some(tag);
+        self
     }
 }
 
@@ -161,6 +183,7 @@ pub struct FieldLayout {
     pub align: u64,
     /// Its bits, if it is a bit-field.
     pub bits: Option<BitField>,
+    pub(crate) marks: Marks,
 }
 
 /// A struct or union with its fields placed.

@@ -1,9 +1,11 @@
 //! The Cranelift back end, for any [`cranelift_module::Module`].
 
 mod builder;
+mod fragment;
 mod kernel;
 mod module;
 
 pub use builder::Cranelift;
+pub use fragment::Fragment;
 pub use kernel::{declare_kernel, define_kernel};
 pub use module::CraneliftModule;

@@ -1,0 +1,250 @@
+//! List items from the marks on a type's fields, for front ends that have no clause syntax.
+
+use rustc_hash::FxHashSet;
+
+use super::{
+    BinaryOp, Directive, Expr, Iteration, MapClause, MapType, Mapper, Mappers, Modifiers, Place,
+};
+use crate::error::{Result, error};
+use crate::layout::{FieldLayout, Kind, Marks, Pointee, RecordLayout, Tag, TypeId, Types};
+use crate::limits;
+
+impl Mappers {
+    /// Declares default mappers that deep-copy `ty` and every type that it leads to, following the
+    /// fields that are [marked](crate::layout::Field::points_to). Types may be recursive. One that
+    /// has a default mapper keeps it. After an error, nothing has been declared.
+    ///
+    /// ```
+    /// # use omp_map::{clause::*, layout::*, plan::Planner};
+    /// // struct Node { value: f64, next: Option<Box<Node>> }
+    /// let mut types = Types::host()?;
+    /// let node = types.declare("Node");
+    /// let next = Field::new("next", types.pointer_to(node)?).points_to(Pointee::Owned);
+    /// types.define(node, Record::structure("Node").field("value", DOUBLE).with(next))?;
+    ///
+    /// let mut mappers = Mappers::default();
+    /// mappers.derive(&types, node)?;
+    ///
+    /// let mut target = Directive::target();
+    /// target.variable("list", node);
+    /// let plan = Planner::new(&types).mappers(&mappers).plan(&target)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn derive(&mut self, types: &Types, ty: TypeId) -> Result<()> {
+        let reached = reachable(types, ty)?;
+        let mut walk = Walk::new(types, &reached, false);
+        let mut derived = Vec::new();
+        for &ty in &reached.records {
+            if self.find(ty, Mapper::DEFAULT).is_some() {
+                continue;
+            }
+            let mut mapper = Mapper::new(ty, &types.name(ty));
+            let value = mapper.variable();
+            let pointees = walk.pointees(&value, ty)?;
+            if !pointees.is_empty() {
+                mapper.map(MapType::ToFrom, value);
+                pointees.into_iter().for_each(|(clause, place)| _ = mapper.map(clause, place));
+                derived.push(mapper);
+            }
+        }
+        derived.into_iter().for_each(|mapper| self.declare(mapper));
+        Ok(())
+    }
+}
+
+impl Directive {
+    /// Maps a closure of type `ty`, on `target` or `target data`, as OpenMP does a C++ lambda.
+    ///
+    /// Its captures are copied in and not back. Each [`Mutable`](Pointee::Mutable) referent is
+    /// mapped `tofrom`, and each [`Shared`](Pointee::Shared) or [`Owned`](Pointee::Owned) one `to`.
+    /// Those pointers and the [`Foreign`](Pointee::Foreign) ones get device addresses, even when
+    /// the closure and the referent were both present already.
+    pub fn map_closure(&mut self, types: &Types, closure: &Place, ty: TypeId) -> Result<&mut Self> {
+        let pointees = Walk::new(types, &reachable(types, ty)?, true).pointees(closure, ty)?;
+        self.map(MapType::To, closure);
+        pointees.into_iter().for_each(|(clause, place)| _ = self.map(clause, place));
+        Ok(self)
+    }
+}
+
+impl Tag {
+    /// Whether the variant is live in the enum at `place`, for [`Place::when`].
+    pub fn matches(self, place: &Place) -> Expr {
+        let mask = u64::MAX >> (64 - 8 * self.scalar.size());
+        let tag = (place.address() + self.offset as i64).load(self.scalar);
+        let rank = (tag - self.first as i64).binary(BinaryOp::And, mask as i64);
+        let last_rank = Expr::from((self.last.wrapping_sub(self.first) & mask) as i64);
+        let outside = last_rank.binary(BinaryOp::Below, rank);
+        if self.inverted { outside } else { outside.binary(BinaryOp::Equal, 0) }
+    }
+}
+
+/// The types that one leads to through members, elements and marked pointers.
+#[derive(Default)]
+struct Reached {
+    /// The structs and unions that have a marked pointer in their own bytes.
+    records: Vec<TypeId>,
+    /// The same, and arrays of them.
+    marked: FxHashSet<TypeId>,
+    seen: FxHashSet<TypeId>,
+    /// Pointees wait here, so that only nesting, which is limited, takes stack.
+    queue: Vec<TypeId>,
+}
+
+fn reachable(types: &Types, root: TypeId) -> Result<Reached> {
+    let mut reached = Reached { queue: vec![root], ..Reached::default() };
+    while let Some(ty) = reached.queue.pop() {
+        reached.visit(types, ty)?;
+    }
+    Ok(reached)
+}
+
+impl Reached {
+    /// Whether `ty` has a marked pointer in its own bytes.
+    fn visit(&mut self, types: &Types, ty: TypeId) -> Result<bool> {
+        if !self.seen.insert(ty) {
+            return Ok(self.marked.contains(&ty));
+        }
+        let mut is_marked = false;
+        match types.get(ty)?.kind() {
+            &Kind::Array { element, .. } => is_marked = self.visit(types, element)?,
+            Kind::Record(record) => {
+                for field in record.fields() {
+                    is_marked |= self.visit_field(types, record, field)?;
+                }
+                self.records.extend(is_marked.then_some(ty));
+            }
+            _ => {}
+        }
+        self.marked.extend(is_marked.then_some(ty));
+        Ok(is_marked)
+    }
+
+    fn visit_field(
+        &mut self,
+        types: &Types,
+        record: &RecordLayout,
+        field: &FieldLayout,
+    ) -> Result<bool> {
+        let is_marked = field.marks.pointee.is_some() || self.visit(types, field.ty)?;
+        if is_marked && record.is_union() && field.marks.tag.is_none() {
+            let (name, owner) = (&field.name, record.name());
+            let message = error!(InvalidLayout, "nothing says when `{name}` of `{owner}` is live");
+            return Err(message.with_help("give the variant its tag with `Field::live_when`"));
+        }
+        if field.marks.pointee.is_some_and(|pointee| pointee != Pointee::Foreign) {
+            let mut ty = field.ty;
+            while let &Kind::Array { element, .. } = types.get(ty)?.kind() {
+                ty = element;
+            }
+            if let &Kind::Pointer(pointee) = types.get(ty)?.kind() {
+                types.size_of(pointee)?;
+                self.queue.push(pointee);
+            }
+        }
+        Ok(is_marked)
+    }
+}
+
+/// A place inside the value, with what it takes to get there.
+#[derive(Clone)]
+struct Path {
+    place: Place,
+    /// Whether every variant on the way is live.
+    live: Option<Expr>,
+    /// One for each array on the way.
+    iterators: Vec<Iteration>,
+}
+
+/// Lists the pointees of a value. A member that is a struct is left to its own mapper, except in
+/// a variant, where that mapper would not know of the tag, and in a closure, which needs none.
+struct Walk<'a> {
+    types: &'a Types,
+    marked: &'a FxHashSet<TypeId>,
+    is_closure: bool,
+    found: Vec<(MapClause, Place)>,
+    steps: usize,
+}
+
+impl<'a> Walk<'a> {
+    fn new(types: &'a Types, reached: &'a Reached, is_closure: bool) -> Self {
+        Self { types, marked: &reached.marked, is_closure, found: Vec::new(), steps: 0 }
+    }
+
+    fn pointees(&mut self, value: &Place, ty: TypeId) -> Result<Vec<(MapClause, Place)>> {
+        self.within(Path { place: value.clone(), live: None, iterators: Vec::new() }, ty)?;
+        Ok(std::mem::take(&mut self.found))
+    }
+
+    fn within(&mut self, path: Path, ty: TypeId) -> Result<()> {
+        let (path, ty) = self.each_element(path, ty)?;
+        let fields = self.types.get(ty)?.record().map_or(&[][..], RecordLayout::fields);
+        for field in fields {
+            self.count_step()?;
+            if field.marks.pointee.is_none() && !self.marked.contains(&field.ty) {
+                continue;
+            }
+            let mut inner = path.clone();
+            if !field.name.is_empty() {
+                inner.place = path.place.field(&field.name);
+            }
+            if let Some(matches) = field.marks.tag.map(|tag| tag.matches(&path.place)) {
+                inner.live = Some(match inner.live {
+                    Some(outer) => outer.select(matches, 0),
+                    None => matches,
+                });
+            }
+            if let Marks { pointee: Some(pointee), length, .. } = &field.marks {
+                let length = length.as_ref().map(|name| path.place.field(name).value());
+                let (pointer, _) = self.each_element(inner, field.ty)?;
+                self.follow(pointer, *pointee, length);
+            } else if self.is_closure || inner.live.is_some() {
+                self.within(inner, field.ty)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Steps into arrays, with an iterator for each.
+    fn each_element(&self, mut path: Path, mut ty: TypeId) -> Result<(Path, TypeId)> {
+        while let &Kind::Array { element, len } = self.types.get(ty)?.kind() {
+            let len = len.ok_or_else(|| {
+                error!(IncompleteType, "the length of `{}` is not known", path.place)
+            })?;
+            let index = Iteration::new(&format!("i{}", path.iterators.len()), 0, len as i64, 1);
+            path.place = path.place.index(index.value());
+            path.iterators.push(index);
+            ty = element;
+        }
+        Ok((path, ty))
+    }
+
+    fn follow(&mut self, path: Path, pointee: Pointee, length: Option<Expr>) {
+        let pointer = path.live.map_or(path.place.clone(), |live| path.place.when(live));
+        let place = match (pointee, length) {
+            (Pointee::Foreign, _) => pointer.view(0, 0, []),
+            (_, Some(length)) => pointer.section(0, length),
+            (_, None) => pointer.pointee(),
+        };
+        let map_type = match pointee {
+            Pointee::Owned if self.is_closure => MapType::To,
+            Pointee::Owned | Pointee::Mutable => MapType::ToFrom,
+            Pointee::Shared => MapType::To,
+            Pointee::Foreign => MapType::Alloc,
+        };
+        let mut clause = map_type.iterate(path.iterators);
+        // What a value does not own may have been mapped before it, and be another next time.
+        clause.modifiers.set(Modifiers::ATTACH_ALWAYS, pointee != Pointee::Owned);
+        self.found.push((clause, place));
+    }
+
+    /// A type that holds another twice, which holds another twice, has exponentially many paths.
+    fn count_step(&mut self) -> Result<()> {
+        self.steps += 1;
+        if self.steps > limits::EXPANDED_ITEMS {
+            let limit = limits::EXPANDED_ITEMS;
+            return Err(error!(LimitExceeded, "the type leads to more than {limit} fields"));
+        }
+        Ok(())
+    }
+}

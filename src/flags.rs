@@ -53,6 +53,12 @@ bitflags::bitflags! {
 }
 
 impl OffloadMappingFlags {
+    /// An entry with any of these changes no reference count.
+    pub(crate) const UNCOUNTED: Self =
+        Self::MEMBER_OF.union(Self::LITERAL).union(Self::PRIVATE).union(Self::ATTACH);
+    /// What a member must share with its parent, to judge the count as the parent will.
+    pub(crate) const OF_MEMBERS: Self = Self::OMPX_HOLD.union(Self::DELETE).union(Self::CLOSE);
+
     /// The number of the lowest bit of the MEMBER_OF field.
     #[doc(alias = "getFlagMemberOffset")]
     pub const fn member_offset() -> u32 {

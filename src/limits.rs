@@ -19,7 +19,10 @@ pub const PLAN_ENTRIES: usize = 65_000;
 /// How many list items a directive may stand for once its mappers are inlined.
 pub const EXPANDED_ITEMS: usize = 1 << 18;
 
-/// How deeply different mappers may use each other. Recursion over data is not limited.
+/// How many variables one `iterator` modifier may have.
+pub const ITERATORS: usize = 16;
+
+/// How deeply mappers may apply others to members. Depth through pointers is not limited.
 pub const MAPPER_DEPTH: usize = 64;
 
 /// The highest rank of an array descriptor. Fortran allows 15.

@@ -20,6 +20,8 @@ pub struct Operand {
     pub name: Arc<str>,
     /// The type that the value must have.
     pub scalar: Scalar,
+    /// Whether it is the address of the variable of that name.
+    pub is_address: bool,
 }
 
 /// A variable that a directive knows of. It is also the [`Place`] at which paths start.

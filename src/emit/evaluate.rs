@@ -6,6 +6,7 @@ use super::word::{Code, Word, values};
 use super::{Builder, Callee, Routine};
 use crate::abi::Signature;
 use crate::abi::structs::Slot;
+use crate::clause::BinaryOp;
 use crate::error::{Result, error};
 use crate::layout::Scalar;
 use crate::plan::{Local, Plan, Quantity, Term, TermId};
@@ -99,14 +100,15 @@ impl<'a, B: Builder> Evaluator<'a, B> {
                 builder.word(builder.widen(builder.narrow(self.get(word).value, scalar), scalar))
             }
             Term::Binary(op, a, b) => self.get(a).binary(op, self.get(b)),
-            Term::Select([condition, then, otherwise])
-                if self.is_cheap(then) && self.is_cheap(otherwise) =>
-            {
-                self.get(condition).select(self.get(then), self.get(otherwise))
+            Term::Select([condition, then, otherwise]) => {
+                let condition = self.get(condition);
+                if self.is_cheap(then, 2) && self.is_cheap(otherwise, 2) {
+                    return condition.select(self.get(then), self.get(otherwise));
+                }
+                condition.branch(|taken| {
+                    [self.scoped(&[], || self.get(if taken { then } else { otherwise }))]
+                })[0]
             }
-            Term::Select([condition, then, otherwise]) => self.get(condition).branch(|taken| {
-                [self.scoped(&[], || self.get(if taken { then } else { otherwise }))]
-            })[0],
             Term::Call(ref parts) => {
                 let words: Vec<_> = parts.iter().map(|&part| self.get(part)).collect();
                 let signature = Signature {
@@ -127,11 +129,16 @@ impl<'a, B: Builder> Evaluator<'a, B> {
         }
     }
 
-    /// Whether computing it needs no load, division or call, so that it is safe on either path.
-    fn is_cheap(&self, quantity: Quantity) -> bool {
-        quantity.term.is_none_or(|term| {
-            self.known.borrow()[term.index()].is_some()
-                || matches!(self.plan.terms[term], Term::Operand(_))
+    /// Whether computing it takes only a little arithmetic, so that it is safe on either path.
+    fn is_cheap(&self, quantity: Quantity, depth: u32) -> bool {
+        quantity.term.is_none_or(|term| match self.plan.terms[term] {
+            _ if self.known.borrow()[term.index()].is_some() => true,
+            Term::Operand(_) => true,
+            Term::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => false,
+            Term::Binary(_, a, b) => {
+                depth > 0 && self.is_cheap(a, depth - 1) && self.is_cheap(b, depth - 1)
+            }
+            _ => false,
         })
     }
 }

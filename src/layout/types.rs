@@ -290,6 +290,21 @@ impl Types {
         }
     }
 
+    /// Whether a pointer may lie in these bytes. Any element of an array of pointers counts.
+    pub fn holds_pointer_in(&self, id: TypeId, bytes: Range<u64>) -> bool {
+        self.get(id).is_ok_and(|ty| match ty.record() {
+            Some(record) if ty.holds_pointer && !record.is_union() => {
+                record.fields_touching(bytes.clone()).any(|field| {
+                    self.holds_pointer_in(
+                        field.ty,
+                        bytes.start.saturating_sub(field.offset)..bytes.end - field.offset,
+                    )
+                })
+            }
+            _ => ty.holds_pointer,
+        })
+    }
+
     fn add(&mut self, ty: Type) -> TypeId {
         self.types.push(ty);
         TypeId { table: self.tag, index: self.types.len() as u32 - 1 }

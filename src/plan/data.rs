@@ -139,6 +139,21 @@ pub struct Entry {
     pub(crate) sources: Sources,
 }
 
+impl Entry {
+    pub(crate) fn new(
+        base: Quantity,
+        begin: Quantity,
+        size: Size,
+        flags: OffloadMappingFlags,
+        sources: impl IntoIterator<Item = u32>,
+    ) -> Self {
+        let mut sources = Sources::from_iter(sources);
+        sources.sort_unstable();
+        sources.dedup();
+        Self { base, begin, size, flags, handling: Handling::empty(), guard: None, sources }
+    }
+}
+
 /// `count * unit` bytes. Emitted code stops the program if that is negative or overflows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Size {
@@ -251,7 +266,8 @@ pub struct Footprint {
     pub item: usize,
     /// The struct's type.
     pub ty: TypeId,
-    /// The bytes that get storage, and whether the clauses ask for TO and FROM on them.
+    /// The bytes that get storage, and whether the clauses ask for TO and FROM on them. Runs come
+    /// in any order, and may overlap.
     pub runs: Vec<(Range<u64>, OffloadMappingFlags)>,
     /// The offset of each pointer that is followed, with the list item that it leads to.
     pub pointers: Vec<(u64, usize)>,
@@ -296,4 +312,11 @@ pub(crate) enum Passing {
 impl Passing {
     /// Private storage up to this size lives on the stack.
     pub const STACK_LIMIT: i64 = 4096;
+    /// The alignment of private storage that `malloc` or the runtime provides.
+    pub const HEAP_ALIGN: u64 = 16;
+
+    /// Whether the kernel makes the storage itself.
+    pub fn needs_no_parameter(&self) -> bool {
+        matches!(self, Self::Private { size, initialised: false, .. } if size.as_constant().is_some_and(|size| size <= Self::STACK_LIMIT))
+    }
 }

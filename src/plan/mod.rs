@@ -1,6 +1,18 @@
 //! The planner: from layouts and clauses to the entries that the runtime needs.
+//!
+//! It works in three stages. `resolve` turns each access path into a block of storage and an
+//! offset. `expand` turns list items into byte ranges, inlining mappers and making loops of
+//! iterators and arrays. `lower` merges the ranges of each block into as few entries as it may.
 
+mod arguments;
+mod check;
 mod data;
+mod expand;
+mod lower;
+mod planning;
+mod print;
+mod resolve;
+mod sharing;
 mod term;
 
 pub use data::{Entry, Footprint, Handling, Plan, Size, Step, Strided, Walk};
@@ -9,9 +21,10 @@ pub use term::{Local, Quantity, Term, TermId};
 pub(crate) use data::{CapturePlan, Grid, Passing, Sources};
 pub(crate) use term::Terms;
 
+use self::planning::Planning;
 use crate::abi::RuntimeVersion;
 use crate::clause::{Directive, Mapper, Mappers};
-use crate::error::{Errors, Result, error};
+use crate::error::{Errors, Result};
 use crate::layout::Types;
 
 /// Plans directives for one table of types and one runtime.
@@ -59,13 +72,14 @@ impl<'a> Planner<'a> {
     }
 
     /// Checks a directive and plans it.
-    pub fn plan(&self, _directive: &Directive) -> Result<Plan, Errors> {
-        Err(error!(InvalidClause, "the planner is not there yet").into())
+    pub fn plan(&self, directive: &Directive) -> Result<Plan, Errors> {
+        Planning::new(*self, directive).run()
     }
 
-    /// Checks a mapper's declaration, which planning does only for those that are used.
-    pub fn check_mapper(&self, _mapper: &Mapper) -> Result<(), Errors> {
-        Ok(())
+    /// Checks a mapper's declaration, which planning does only for those that are used. Declare it
+    /// first, if it may refer to itself.
+    pub fn check_mapper(&self, mapper: &Mapper) -> Result<(), Errors> {
+        Planning::new(self.device_alignment(u64::MAX), &Directive::data()).check_mapper(mapper)
     }
 }
 
@@ -73,16 +87,5 @@ impl Directive {
     /// Plans the directive with a default [`Planner`].
     pub fn plan(&self, types: &Types) -> Result<Plan, Errors> {
         Planner::new(types).plan(self)
-    }
-}
-
-impl Plan {
-    pub(crate) fn describe_items(&self, _: &[u32], _: usize) -> String {
-        String::new()
-    }
-}
-impl std::fmt::Display for Plan {
-    fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        Ok(())
     }
 }

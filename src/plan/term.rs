@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Size;
 use crate::clause::BinaryOp::{self, Add, Below, Div, Less, Mul, NotEqual, Sub};
+use crate::clause::Place;
 use crate::layout::Scalar;
 
 /// A [`Term`] of one plan.
@@ -91,6 +92,8 @@ pub(crate) struct Terms {
     /// Each term, with the latest local that it depends on.
     list: Vec<(Term, Option<Local>)>,
     known: FxHashMap<Term, TermId>,
+    /// The places that terms were read from, by which plans print them.
+    labels: FxHashMap<TermId, Place>,
 }
 
 impl Terms {
@@ -100,6 +103,16 @@ impl Terms {
 
     pub fn len(&self) -> usize {
         self.list.len()
+    }
+
+    pub fn label(&mut self, value: Quantity, place: &Place) {
+        if let Quantity { term: Some(term), constant: 0 } = value {
+            self.labels.entry(term).or_insert_with(|| place.clone());
+        }
+    }
+
+    pub fn label_of(&self, term: TermId) -> Option<&Place> {
+        self.labels.get(&term)
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &str> {
@@ -203,6 +216,7 @@ impl Terms {
             Some(0) => otherwise,
             Some(_) => then,
             None if then == otherwise => then,
+            None if (then, otherwise) == (condition, 0.into()) => then,
             None => self.intern(Term::Select([condition, then, otherwise])),
         }
     }

@@ -23,8 +23,7 @@ pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
         |[position, _]| position.less_than(len),
         |[position, count]| {
             unsorted.set_element(U32, count, position);
-            let uncounted = Flags::MEMBER_OF | Flags::LITERAL | Flags::PRIVATE | Flags::ATTACH;
-            [position + 1, count + arrays.get(Column::Type, position).lacks(uncounted)]
+            [position + 1, count + arrays.get(Column::Type, position).lacks(Flags::UNCOUNTED)]
         },
     );
     let order = sort(unsorted, unsorted + capacity * 4, count, |position| {

@@ -1,0 +1,171 @@
+//! Applies a mapper to one value.
+
+use smallvec::SmallVec;
+
+use super::{Scope, Subject};
+use crate::clause::{Item, Mapper, PlaceKind};
+use crate::error::{Errors, Result, error};
+use crate::layout::{Kind, TypeId};
+use crate::plan::Size;
+use crate::plan::planning::Planning;
+use crate::plan::resolve::{Block, Located, Names};
+
+impl<'a> Planning<'a> {
+    /// The mapper of this name for the elements of a flattened place. Only the default may be missing.
+    pub(super) fn find_mapper(
+        &self,
+        located: &Located,
+        name: &str,
+        item: &Item,
+    ) -> Result<Option<&'a Mapper>> {
+        let mappers = self.config.mappers.filter(|_| located.view.is_none());
+        let found = mappers.and_then(|mappers| mappers.find(located.ty, name));
+        if found.is_some() || name == Mapper::DEFAULT {
+            return Ok(found);
+        }
+        let known: Vec<_> = mappers
+            .iter()
+            .flat_map(|mappers| mappers.of_type(located.ty))
+            .map(|mapper| format!("`{}`", mapper.name))
+            .collect();
+        let help = if known.is_empty() {
+            "declare one, or remove the modifier".into()
+        } else {
+            format!("its mappers are {}", known.join(", "))
+        };
+        Err(error!(
+            UnknownMapper,
+            "`{}`, the type of `{item}`, has no mapper named `{name}`",
+            self.types.name(located.ty)
+        )
+        .with_help(help))
+    }
+
+    /// Whether a default mapper applies to the type, its elements or its members. Nothing says which
+    /// member of a union is live, so none of those does.
+    pub(super) fn uses_mappers(&mut self, id: TypeId) -> bool {
+        let Some(mappers) = self.config.mappers.filter(|mappers| !mappers.is_empty()) else {
+            return false;
+        };
+        if let Some(&known) = self.uses_mappers.get(&id) {
+            return known;
+        }
+        let uses = match self.types.get(id).map(|ty| ty.kind()) {
+            Ok(&Kind::Array { element, len }) => len.is_some() && self.uses_mappers(element),
+            Ok(Kind::Record(record)) => {
+                mappers.find(id, Mapper::DEFAULT).is_some()
+                    || (!record.is_union()
+                        && record.fields().iter().any(|field| self.uses_mappers(field.ty)))
+            }
+            _ => return false,
+        };
+        self.uses_mappers.insert(id, uses);
+        uses
+    }
+
+    /// Adds one value: by its mapper's items, or if it has none, by its members' mappers.
+    pub(super) fn add_value(
+        &mut self,
+        scope: &mut Scope,
+        mut value: Located,
+        subject: Subject<'_>,
+        mapper: Option<&'a Mapper>,
+    ) -> Result<()> {
+        value.cautious = true;
+        let Some(mapper) = mapper else { return self.add_members(scope, &value, subject) };
+        if !self.check_items(mapper) {
+            return Ok(());
+        }
+        let items: SmallVec<[_; 8]> = mapper.items.iter().collect();
+        self.expand_items(
+            scope,
+            &items,
+            &Names { mapped: Some(value), iterators: Vec::new() },
+            Some(subject),
+        );
+        Ok(())
+    }
+
+    /// Adds the members of a struct that use mappers, and the bytes between them as they are.
+    pub(super) fn add_members(
+        &mut self,
+        scope: &mut Scope,
+        value: &Located,
+        subject: Subject<'_>,
+    ) -> Result<()> {
+        let whole = self.range(value, subject)?;
+        let (types, end) = (self.types, self.types.size_of(value.ty)?);
+        let plain = |from: u64, to: u64| {
+            let (start, size) = (whole.start.plus(from as i64), Size::bytes((to - from) as i64));
+            let align =
+                if from == 0 { whole.align } else { whole.align.min(1 << from.trailing_zeros()) };
+            (from < to || end == 0).then(|| super::Range { start, size, align, ..whole.clone() })
+        };
+        let mut done = 0;
+        let record = types.get(value.ty)?.record().filter(|record| !record.is_union());
+        for field in record.iter().flat_map(|record| record.fields_touching(0..end)) {
+            if self.uses_mappers(field.ty) {
+                scope.ranges.extend(plain(done, field.offset));
+                let mut member = value.clone();
+                member.enter(field);
+                self.add(scope, member, subject, None)?;
+                done = field.offset + field.size;
+            }
+        }
+        scope.ranges.extend(plain(done, end));
+        Ok(())
+    }
+
+    /// Notes what is wrong with a mapper's declaration, apart from its items' paths.
+    fn check_items(&mut self, mapper: &Mapper) -> bool {
+        let before = self.errors.len();
+        for each in &mapper.items {
+            let checked = self.check_clause(&each.clause, None);
+            self.note(
+                checked.map_err(|error| {
+                    error.with_span(each.item.span.clone().or(mapper.span.clone()))
+                }),
+                None,
+            );
+        }
+        let starts_at_variable = |item: &Item| {
+            let mut place = &item.place;
+            while let PlaceKind::Within(outer, _) = place.kind() {
+                place = outer;
+            }
+            matches!(place.kind(), PlaceKind::MapperVariable(_) | PlaceKind::PastLimits)
+        };
+        let name = || self.types.name(mapper.ty);
+        let checked = match self.types.get(mapper.ty) {
+            Ok(ty) if ty.record().is_none() => Err(error!(
+                InvalidMapper,
+                "a mapper is for a struct or union, which `{}` is not",
+                name()
+            )
+            .with_help("wrap it in a struct")),
+            Ok(_) if !mapper.items.iter().any(|each| starts_at_variable(&each.item)) => Err(
+                error!(InvalidMapper, "the mapper of `{}` maps no part of its variable", name())
+                    .with_help(format!("list `{}` or a member of it", mapper.variable())),
+            ),
+            other => other.map(drop),
+        };
+        self.note(checked.map_err(|error| error.with_span(mapper.span.clone())), None);
+        self.errors.len() == before
+    }
+
+    /// Checks a mapper by applying it to a value at an unknown address.
+    pub fn check_mapper(mut self, mapper: &'a Mapper) -> Result<(), Errors> {
+        let (item, base) = (Item::from(mapper.variable()), self.terms.local("value"));
+        let request = super::Request::new(&Default::default(), self.kind(), None);
+        let subject = Subject { item: &item, source: self.source(&item)?, request };
+        self.recursion.enter(mapper.ty, Some(mapper), 0)?;
+        let done = self.add_value(
+            &mut Scope::default(),
+            Located::new(Block::at(base.into()), mapper.ty, 1),
+            subject,
+            Some(mapper),
+        );
+        self.note(done.map_err(|error| error.with_span(mapper.span.clone())), None);
+        self.take_errors()
+    }
+}

@@ -1,0 +1,366 @@
+//! From list items to byte ranges. Mappers and iterators are compiled away here: what they do for
+//! one value joins the surrounding [`Scope`], and what they do for many becomes a loop.
+
+mod array;
+mod mapper;
+mod recursion;
+mod request;
+mod strided;
+
+use smallvec::SmallVec;
+
+pub(super) use recursion::Recursion;
+pub(super) use request::{Motion, Request};
+
+use super::planning::Planning;
+use super::resolve::{Block, Located, Names, Owner};
+use super::{Handling, Local, Quantity, Size, Step};
+use crate::OffloadMappingFlags as Flags;
+use crate::clause::{BinaryOp, DirectiveKind, Item, Iteration, MapItem, MapType, Mapper};
+use crate::error::{Result, error};
+
+/// Bytes of one block that a list item asks for.
+#[derive(Clone, Debug)]
+pub(super) struct Range {
+    pub block: Block,
+    pub start: Quantity,
+    pub size: Size,
+    pub request: Request,
+    pub align: u64,
+    pub owner: Option<Owner>,
+    pub member_array: Option<(Quantity, Option<u64>)>,
+    pub inside_element: bool,
+    pub holds_pointer: bool,
+    pub source: u32,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Listed,
+    /// Nothing lists it, but the region or a mapper needs it to reach what is listed.
+    Supporting,
+    /// A walk maps it; here it is only attached.
+    Deferred,
+}
+
+impl Range {
+    /// The end, if the size is known.
+    pub fn end(&self) -> Option<Quantity> {
+        self.size.as_constant().map(|size| self.start.plus(size))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.size.as_constant() == Some(0)
+    }
+}
+
+/// What goes into the list together: the whole directive, or one round of a loop.
+#[derive(Default)]
+pub(super) struct Scope {
+    pub ranges: Vec<Range>,
+    /// Steps that come after the ranges' entries.
+    pub steps: Vec<Step>,
+    /// Updates that happen at once, so they wait until all bounds have been read.
+    pub last: Vec<Step>,
+    /// The variables whose own storage is listed, and those at which some path starts.
+    pub listed: rustc_hash::FxHashSet<usize>,
+    pub followed: rustc_hash::FxHashSet<usize>,
+}
+
+/// A list item on its way to becoming ranges.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'i> {
+    pub item: &'i Item,
+    pub source: u32,
+    pub request: Request,
+}
+
+impl<'a> Planning<'a> {
+    pub fn expand_clauses(&mut self, scope: &mut Scope) {
+        let (all, kind) = (&self.directive.items, self.kind());
+        scope.ranges.reserve(all.len());
+        let mut valid = SmallVec::<[_; 16]>::new();
+        for each in all {
+            let checked = self.check_clause(&each.clause, Some(kind));
+            valid.extend(self.note(checked, Some(&each.item)).map(|()| each));
+        }
+        // The runtime exits from last to first, and a copy back must see the count that `delete` leaves.
+        valid.sort_by_key(|each| each.clause.map_type == Some(MapType::Delete));
+        self.expand_items(scope, &valid, &Names::default(), None);
+    }
+
+    /// Expands the items of a directive, or those of a mapper that is applied to `outer`.
+    fn expand_items(
+        &mut self,
+        scope: &mut Scope,
+        items: &[&'a MapItem],
+        names: &Names,
+        outer: Option<Subject<'_>>,
+    ) {
+        for group in items.chunk_by(|a, b| a.clause.iterators == b.clause.iterators) {
+            let done = self.iterate(scope, group, &group[0].clause.iterators, names, outer);
+            self.note(done, Some(&group[0].item));
+        }
+    }
+
+    fn iterate(
+        &mut self,
+        scope: &mut Scope,
+        items: &[&'a MapItem],
+        iterators: &[Iteration],
+        names: &Names,
+        outer: Option<Subject<'_>>,
+    ) -> Result<()> {
+        let Some((iteration, inner_iterators)) = iterators.split_first() else {
+            for each in items {
+                let done = self.expand_item(scope, each, names, outer);
+                self.note(done, Some(&each.item));
+            }
+            return Ok(());
+        };
+        if iterators.len() > crate::limits::ITERATORS {
+            return Err(error!(
+                LimitExceeded,
+                "a clause can have up to {} iterators",
+                crate::limits::ITERATORS
+            ));
+        }
+        let [begin, end, step] = iteration.bounds();
+        let (begin, end, step) =
+            (self.evaluate(begin, names)?, self.evaluate(end, names)?, self.evaluate(step, names)?);
+        if step == 0.into() {
+            return Err(error!(
+                InvalidExpression,
+                "the iterator `{}` has a step of 0",
+                iteration.name()
+            )
+            .with_help("use a non-zero step"));
+        }
+        let count = self.rounds(begin, end, step);
+        let count =
+            self.terms.guarded(names.mapped.as_ref().and_then(|mapped| mapped.block.guard), count);
+
+        let index = self.terms.local(iteration.name().clone());
+        let (advance, mut names, mut body) =
+            (self.terms.mul(index.into(), step), names.clone(), Scope::default());
+        names.iterators.push((iteration.clone(), self.terms.add(begin, advance)));
+        self.iterate(&mut body, items, inner_iterators, &names, outer)?;
+        self.hoist(scope, &mut body, index);
+        self.repeat(scope, index, count, body);
+        Ok(())
+    }
+
+    /// How many values an iterator takes; none if its step is 0.
+    fn rounds(&mut self, begin: Quantity, end: Quantity, step: Quantity) -> Quantity {
+        let terms = &mut self.terms;
+        let (distance, descends) =
+            (terms.sub(end, begin), terms.binary(BinaryOp::Less, step, 0.into()));
+        let slack = terms.select(descends, step.plus(1), step.plus(-1));
+        let rounded = terms.add(distance, slack);
+        let count = terms.binary(BinaryOp::Div, rounded, step);
+        terms.guarded(Some(step), count)
+    }
+
+    /// Moves what is the same in every round out of an iterator's loop, and marks what is not.
+    fn hoist(&mut self, scope: &mut Scope, body: &mut Scope, index: Local) {
+        let varies = |quantity| self.terms.varies_with(quantity, index);
+        scope.listed.extend(&body.listed);
+        scope.followed.extend(&body.followed);
+        body.ranges.retain_mut(|range| {
+            let fixed_base = !varies(range.block.base);
+            if range.role == Role::Supporting {
+                scope.ranges.extend((fixed_base && !varies(range.start)).then(|| range.clone()));
+                return false;
+            }
+            if fixed_base {
+                range.request.handling |= Handling::JOIN_ADJACENT;
+            }
+            // Pieces of a member array belong in one block with the struct's other members.
+            if let Some((start, Some(size))) =
+                range.member_array.filter(|&(start, _)| fixed_base && !varies(start))
+            {
+                let (request, size) = (range.request.supporting(false), Size::bytes(size as i64));
+                scope.ranges.push(Range {
+                    start,
+                    size,
+                    request,
+                    member_array: None,
+                    role: Role::Supporting,
+                    ..range.clone()
+                });
+            }
+            true
+        });
+    }
+
+    /// Adds a loop that does `body` for each index below `count`.
+    fn repeat(&mut self, scope: &mut Scope, index: Local, count: Quantity, body: Scope) {
+        let body = self.lower_repeated(body);
+        if !body.is_empty() {
+            scope.steps.push(Step::Loop { index, count, body });
+        }
+    }
+
+    fn expand_item(
+        &mut self,
+        scope: &mut Scope,
+        MapItem { clause, item }: &'a MapItem,
+        names: &Names,
+        outer: Option<Subject<'_>>,
+    ) -> Result<()> {
+        let request = Request::new(clause, self.kind(), outer.map(|outer| outer.request));
+        if self.kind() == DirectiveKind::Update && request.motion.is_empty() {
+            return Ok(());
+        }
+        let located = self.locate(&item.place, names)?;
+        let depth = names.mapped.as_ref().map_or(0, |mapped| mapped.block.depth);
+        // What a mapper lists of the value itself is known to the user by the outer item's name.
+        let own = self.source(item)?;
+        let source =
+            outer.filter(|_| located.block.depth == depth).map_or(own, |outer| outer.source);
+        let subject = Subject {
+            item,
+            source,
+            request: if located.block.depth > depth && outer.is_some() {
+                request.maybe_empty()
+            } else {
+                request
+            },
+        };
+
+        if outer.is_none()
+            && let Some(variable) = located.block.variable
+        {
+            if located.block.depth == 0 { &mut scope.listed } else { &mut scope.followed }
+                .insert(variable);
+        }
+        self.add_base_pointers(
+            scope,
+            &located,
+            Subject { source: outer.map_or(own, |outer| outer.source), ..subject },
+            outer.map(|_| depth),
+        )?;
+        let name = clause.mapper.as_deref();
+        if matches!(item.place.kind(), crate::clause::PlaceKind::MapperVariable(_))
+            && name.is_none_or(|name| self.recursion.is_applying(name))
+        {
+            return self.add_members(scope, &located, subject);
+        }
+        self.add(scope, located, subject, name)
+    }
+
+    /// A kernel reaches a pointee through each pointer on the way, and a mapper's user does too,
+    /// so these get storage. On other directives, mapping a pointee does not map its pointer.
+    fn add_base_pointers(
+        &mut self,
+        scope: &mut Scope,
+        located: &Located,
+        subject: Subject<'_>,
+        mapper_depth: Option<usize>,
+    ) -> Result<()> {
+        let in_kernel = self.kind() == DirectiveKind::Target
+            && located.block.variable.is_some_and(|index| self.directive.operands[index].used);
+        if self.kind() == DirectiveKind::Update || (mapper_depth.is_none() && !in_kernel) {
+            return Ok(());
+        }
+        let request =
+            subject.request.supporting(mapper_depth.is_none() || subject.request.motion.moves_in());
+        for pointer in
+            located.holders().take_while(|pointer| pointer.block.depth >= mapper_depth.unwrap_or(0))
+        {
+            let variable = pointer
+                .block
+                .variable
+                .filter(|_| pointer.block.depth == 0)
+                .map(|index| &self.directive.operands[index]);
+            // A pointer variable is passed to the kernel by value, unless it is a global.
+            let is_argument = variable.is_some_and(|variable| {
+                variable.ty == pointer.ty && variable.declare_target.is_none()
+            });
+            if !is_argument && !pointer.block.resident {
+                let range = self.range(pointer, Subject { request, ..subject })?;
+                scope.ranges.push(Range { role: Role::Supporting, ..range });
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a list item that has been located, through the mapper that applies to its type.
+    pub fn add(
+        &mut self,
+        scope: &mut Scope,
+        mut located: Located,
+        mut subject: Subject<'_>,
+        mapper: Option<&str>,
+    ) -> Result<()> {
+        let (item, is_update) = (subject.item, self.kind() == DirectiveKind::Update);
+        self.expect_address(&located, item)?;
+        if located.assumed_size && is_update {
+            return Err(error!(MissingLength, "the length of `{item}` is not known")
+                .with_help("give the section a length"));
+        }
+        let variable = located.block.variable.filter(|_| located.block.depth == 0);
+        if variable.is_some_and(|index| self.directive.operands[index].read_only) {
+            subject.request.motion -= Motion::FROM | Motion::ALWAYS_FROM;
+        }
+        if located.dimensions.iter().any(|dimension| dimension.count == 0.into())
+            && mapper.is_none()
+        {
+            scope.ranges.push(self.range_of(&located, Size::bytes(0), subject)?);
+            return Ok(());
+        }
+        self.flatten(&mut located, item)?;
+        let mapper = self.find_mapper(&located, mapper.unwrap_or(Mapper::DEFAULT), item)?;
+        if located.view.is_some() && !is_update {
+            return self.add_view(scope, &located, subject);
+        }
+        if !is_update {
+            self.make_contiguous(&mut located, item)?;
+        }
+        if mapper.is_some() || (located.view.is_none() && self.uses_mappers(located.ty)) {
+            self.add_mapped(scope, located, subject, mapper)
+        } else if is_update {
+            self.add_update(scope, located, subject)
+        } else {
+            scope.ranges.push(self.range(&located, subject)?);
+            Ok(())
+        }
+    }
+
+    /// The range of a place that is contiguous.
+    fn range(&mut self, located: &Located, subject: Subject<'_>) -> Result<Range> {
+        let size = self.size(located)?;
+        self.range_of(located, size, subject)
+    }
+
+    fn range_of(&self, located: &Located, size: Size, subject: Subject<'_>) -> Result<Range> {
+        let ty = self.types.get(located.ty)?;
+        let is_one_struct =
+            ty.record().is_some() && located.dimensions.is_empty() && located.view.is_none();
+        Ok(Range {
+            block: located.block.clone(),
+            start: located.offset,
+            size,
+            request: subject.request,
+            align: located.align,
+            owner: located
+                .owner
+                .or(is_one_struct.then_some(Owner { offset: located.offset, ty: located.ty })),
+            member_array: located.member_array,
+            inside_element: located.inside_element,
+            holds_pointer: ty.holds_pointer(),
+            source: subject.source,
+            role: Role::Listed,
+        })
+    }
+
+    /// A member entry for some bytes inside a range, which can stand anywhere after that range's own.
+    fn piece(&self, range: &Range, begin: Quantity, size: Size, flags: Flags) -> super::Entry {
+        let flags = flags | Flags::MEMBER_OF | (range.request.flags & Flags::OF_MEMBERS);
+        super::Entry {
+            guard: range.block.guard,
+            ..super::Entry::new(begin, begin, size, flags, [range.source])
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! The state of planning one directive, and the order of its stages.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::expand::{Recursion, Scope};
+use super::{Entry, Footprint, Grid, Plan, Planner, Quantity, Step, Terms, Walk};
+use crate::OffloadMappingFlags as Flags;
+use crate::clause::{Directive, DirectiveKind, Expr, Item, Operand};
+use crate::error::{Error, Errors, Result, error};
+use crate::layout::{Scalar, TypeId, Types};
+use crate::limits;
+
+/// Past this many attachments, the runtime's search for "is it new?" costs more than asking it first.
+const FEW_ATTACHMENTS: usize = 64;
+
+pub(super) struct Planning<'a> {
+    pub config: Planner<'a>,
+    pub types: &'a Types,
+    pub directive: &'a Directive,
+    pub terms: Terms,
+    pub items: Vec<Item>,
+    pub entries: Vec<Entry>,
+    pub footprints: Vec<Footprint>,
+    pub recursion: Recursion<'a>,
+    /// For each type, whether a default mapper applies to it or to something inside it.
+    pub uses_mappers: FxHashMap<TypeId, bool>,
+    pub errors: Vec<Error>,
+}
+
+impl<'a> Planning<'a> {
+    pub fn new(config: Planner<'a>, directive: &'a Directive) -> Self {
+        Self {
+            config,
+            types: config.types,
+            directive,
+            terms: Terms::default(),
+            items: Vec::with_capacity(directive.items.len()),
+            entries: Vec::new(),
+            footprints: Vec::new(),
+            recursion: Recursion::default(),
+            uses_mappers: FxHashMap::default(),
+            errors: Vec::new(),
+        }
+    }
+
+    pub fn kind(&self) -> DirectiveKind {
+        self.directive.kind
+    }
+
+    /// Whether the directive can allocate device storage.
+    pub fn enters(&self) -> bool {
+        !matches!(self.kind(), DirectiveKind::ExitData | DirectiveKind::Update)
+    }
+
+    /// Keeps an error, so that planning can go on to find the others.
+    pub fn note<T>(&mut self, result: Result<T>, item: Option<&Item>) -> Option<T> {
+        let span = || item.and_then(Item::span).or(self.directive.span.as_ref()).cloned();
+        result
+            .map_err(|error| error.with_span(span()))
+            .map_err(|error| self.errors.push(error))
+            .ok()
+    }
+
+    /// Numbers a list item, so that entries can say where they came from.
+    pub fn source(&mut self, item: &Item) -> Result<u32> {
+        if self.items.len() >= limits::EXPANDED_ITEMS {
+            return Err(error!(
+                LimitExceeded,
+                "the directive stands for more than {} list items",
+                limits::EXPANDED_ITEMS
+            ));
+        }
+        self.items.push(item.clone());
+        Ok(self.items.len() as u32 - 1)
+    }
+
+    /// The step that appends these entries, if there are any.
+    pub fn append(&mut self, entries: Vec<Entry>) -> Option<Step> {
+        let start = self.entries.len();
+        if start == 0 {
+            self.entries = entries;
+        } else {
+            self.entries.extend(entries);
+        }
+        (self.entries.len() > start).then_some(Step::Append(start..self.entries.len()))
+    }
+
+    pub fn run(mut self) -> Result<Plan, Errors> {
+        self.check_directive();
+        let mut scope = Scope::default();
+        self.expand_clauses(&mut scope);
+        let wanted = self.apply_sharing(&mut scope);
+        let (mut steps, captures) = self.lower_directive(scope, wanted);
+        let mut walks = self.plan_walks();
+
+        let directive = self.directive;
+        let [device, condition, teams, threads, trip_count] = [
+            &directive.device,
+            &directive.condition,
+            &directive.num_teams,
+            &directive.thread_limit,
+            &directive.trip_count,
+        ]
+        .map(|clause| self.clause_value(clause.as_ref()));
+        let [teams, threads, trip_count] =
+            [teams, threads, trip_count].map(|bound| bound.unwrap_or(0.into()));
+        if self.entries.len() > limits::PLAN_ENTRIES {
+            let error = error!(
+                LimitExceeded,
+                "the directive needs more than {} entries",
+                limits::PLAN_ENTRIES
+            );
+            self.note::<()>(
+                Err(error.with_help("split it, or map whole structs and arrays")),
+                None,
+            );
+        }
+        self.take_errors()?;
+
+        let entries = in_list_order(self.entries, &mut steps, &mut walks);
+        let fixed = steps.iter().all(|step| matches!(step, Step::Append(_)));
+        let counting =
+            entries.iter().filter(|entry| !entry.flags.intersects(Flags::UNCOUNTED)).count();
+        let scalar = |declaration: &crate::clause::Declaration| {
+            let own = self.types.get(declaration.ty).ok().and_then(|ty| ty.scalar());
+            own.filter(|_| declaration.by_value).unwrap_or(Scalar::Pointer)
+        };
+        self.terms.finish();
+        Ok(Plan {
+            kind: directive.kind,
+            runtime: self.config.runtime,
+            span: directive.span.clone(),
+            function: directive.function.clone(),
+            operands: directive
+                .operands
+                .iter()
+                .map(|each| Operand {
+                    name: each.name.clone(),
+                    scalar: scalar(each),
+                    is_address: !each.by_value,
+                })
+                .collect(),
+            may_alias: directive.kind != DirectiveKind::Update
+                && (counting > 1 || (counting > 0 && !fixed)),
+            decides_attachments: runtime_misjudges_attachments(&entries),
+            nowait: directive.nowait && entries.iter().all(Entry::can_be_deferred),
+            terms: self.terms,
+            items: self.items,
+            entries,
+            steps,
+            walks,
+            captures,
+            footprints: self.footprints,
+            device,
+            condition: condition
+                .filter(|condition| condition.as_constant().is_none_or(|value| value == 0)),
+            grid: directive.parallel.then_some(Grid { teams, threads, trip_count }),
+            unified_memory: self.config.unified_memory,
+        })
+    }
+
+    /// Fails with the errors so far, each once, in source order.
+    pub fn take_errors(&mut self) -> Result<(), Errors> {
+        if self.errors.is_empty() {
+            return Ok(());
+        }
+        let (mut errors, mut seen) = (std::mem::take(&mut self.errors), FxHashSet::default());
+        errors.retain(|error| seen.insert(error.clone()));
+        errors.sort_by_key(|error| error.span().map(|span| (span.line, span.column)));
+        Err(Errors(errors))
+    }
+
+    fn clause_value(&mut self, clause: Option<&Expr>) -> Option<Quantity> {
+        let value = self.evaluate(clause?, &Default::default());
+        self.note(value, None)
+    }
+}
+
+impl Entry {
+    /// Whether no code of ours must run after the runtime has dealt with the entry.
+    fn can_be_deferred(&self) -> bool {
+        !self.handling.contains(super::Handling::GATHER)
+            && !self.flags.contains(Flags::ATTACH | Flags::LITERAL)
+    }
+}
+
+/// Inner steps are lowered first; this puts their entries after those of the steps before them.
+fn in_list_order(entries: Vec<Entry>, steps: &mut [Step], walks: &mut [Walk]) -> Vec<Entry> {
+    fn renumber(steps: &mut [Step], old: &[Entry], new: &mut Vec<Entry>) {
+        for step in steps {
+            match step {
+                Step::Append(rows) => {
+                    new.extend_from_slice(&old[rows.clone()]);
+                    *rows = new.len() - rows.len()..new.len();
+                }
+                Step::Loop { body, .. } => renumber(body, old, new),
+                Step::If { then, otherwise, .. } => {
+                    [then, otherwise].into_iter().for_each(|arm| renumber(arm, old, new))
+                }
+                Step::Visit { .. } | Step::Strided(_) => {}
+            }
+        }
+    }
+    if matches!(steps, [Step::Append(all)] if all.len() == entries.len()) {
+        return entries;
+    }
+    let mut ordered = Vec::with_capacity(entries.len());
+    renumber(steps, &entries, &mut ordered);
+    walks.iter_mut().for_each(|walk| renumber(&mut walk.body, &entries, &mut ordered));
+    ordered
+}
+
+/// The runtime attaches if the pointer or the pointee is in a range that it noted as new. It keeps
+/// those ranges by first address, so a member that starts where its parent does hides the parent.
+fn runtime_misjudges_attachments(entries: &[Entry]) -> bool {
+    let undecided = entries
+        .iter()
+        .filter(|entry| entry.flags & (Flags::ATTACH | Flags::ALWAYS) == Flags::ATTACH)
+        .count();
+    let hides_parent = |entry: &Entry| {
+        let is_noted =
+            entry.flags.intersects(Flags::MEMBER_OF) && !entry.flags.contains(Flags::LITERAL);
+        match entry.flags.parent() {
+            Some(parent) => {
+                is_noted
+                    && entry
+                        .begin
+                        .beyond(entries[parent].begin)
+                        .is_none_or(|distance| distance == 0)
+            }
+            None => is_noted && entry.size.as_constant() != Some(0),
+        }
+    };
+    undecided > FEW_ATTACHMENTS || (undecided > 0 && entries.iter().any(hides_parent))
+}

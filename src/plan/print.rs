@@ -1,0 +1,293 @@
+//! A plan as a table that a person can read.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Entry, Handling, Passing, Plan, Quantity, Size, Step, Term, TermId};
+use crate::OffloadMappingFlags as Flags;
+use crate::clause::DirectiveKind;
+
+/// How many of an entry's list items the table spells out.
+const SHOWN_ITEMS: usize = 6;
+/// Deeper terms are elided. They can share parts, so their text could grow exponentially.
+const SHOWN_DEPTH: u32 = 4;
+
+/// An entry's cells, or a line that stands alone.
+enum Line {
+    Row([String; 6]),
+    Note(String),
+}
+
+impl Plan {
+    /// A quantity in terms of the source's names.
+    pub fn describe(&self, quantity: Quantity) -> String {
+        self.quantity(quantity, 0)
+    }
+
+    pub(crate) fn describe_items(&self, sources: &[u32], most: usize) -> String {
+        let mut text = String::new();
+        for (position, &source) in sources.iter().take(most).enumerate() {
+            _ = fmt::Write::write_fmt(
+                &mut text,
+                format_args!(
+                    "{}{}",
+                    if position > 0 { ", " } else { "" },
+                    self.items[source as usize]
+                ),
+            );
+        }
+        if sources.len() > most {
+            format!("{text} and {} more", sources.len() - most)
+        } else {
+            text
+        }
+    }
+
+    fn quantity(&self, quantity: Quantity, depth: u32) -> String {
+        match (quantity.term, quantity.constant) {
+            (None, i64::MAX) => "MAX".into(),
+            (None, i64::MIN) => "MIN".into(),
+            (None, constant) => constant.to_string(),
+            (Some(term), 0) => self.term_text(term, depth),
+            (Some(term), constant) if depth == 0 => {
+                format!("{}{constant:+}", self.term_text(term, depth))
+            }
+            (Some(term), constant) => format!("({}{constant:+})", self.term_text(term, depth)),
+        }
+    }
+
+    fn term_text(&self, id: TermId, depth: u32) -> String {
+        let inner = |quantity| self.quantity(quantity, depth + 1);
+        if let Some(label) = self.terms.label_of(id) {
+            return label.to_string();
+        }
+        match self.terms.get(id) {
+            Some(&Term::Operand(index)) => {
+                let operand = &self.operands[index];
+                format!("{}{}", if operand.is_address { "&" } else { "" }, operand.name)
+            }
+            Some(Term::Local(_, name)) => name.to_string(),
+            Some(Term::Symbol(name)) => format!("&{name}"),
+            None => "?".into(),
+            _ if depth >= SHOWN_DEPTH => "…".into(),
+            Some(&Term::Load(_, address)) => format!("*{}", inner(address)),
+            Some(&Term::Convert(_, word)) => inner(word),
+            Some(&Term::Binary(op, a, b)) if depth == 0 => format!("{}{op}{}", inner(a), inner(b)),
+            Some(&Term::Binary(op, a, b)) => format!("({}{op}{})", inner(a), inner(b)),
+            Some(&Term::Select([condition, then, otherwise])) => {
+                format!("({} ? {} : {})", inner(condition), inner(then), inner(otherwise))
+            }
+            Some(Term::Call(parts)) => format!("({})(…)", inner(parts[0])),
+            Some(&Term::InOneBlock(begin, end)) => {
+                format!("one_block({}, {})", self.describe(begin), self.describe(end))
+            }
+        }
+    }
+
+    fn size(&self, size: Size) -> String {
+        match size.as_constant() {
+            Some(bytes) => bytes.to_string(),
+            None if size.unit == 1 => self.describe(size.count),
+            None => format!("{}*{}", self.quantity(size.count, 1), size.unit),
+        }
+    }
+
+    fn row(&self, label: String, entry: &Entry) -> Line {
+        let mut flags = entry.flags.to_string();
+        if !entry.handling.is_empty() {
+            flags += &entry
+                .handling
+                .iter_names()
+                .map(|(name, _)| format!(" +{}", name.to_lowercase()))
+                .collect::<String>();
+        }
+        let base = match entry.base.constant {
+            pattern if entry.handling.contains(Handling::GATHER) => {
+                format!("{} of every {}", pattern as u32, pattern >> 32)
+            }
+            _ => self.describe(entry.base),
+        };
+        Line::Row([
+            label,
+            flags,
+            base,
+            self.describe(entry.begin),
+            self.size(entry.size),
+            self.describe_items(&entry.sources, SHOWN_ITEMS),
+        ])
+    }
+
+    fn lines(&self, steps: &[Step], depth: usize, lines: &mut Vec<Line>) {
+        let indent = "  ".repeat(depth);
+        let mut heading = |text: String, body: &[Step], lines: &mut Vec<Line>| {
+            lines.push(Line::Note(format!("{indent}{text}")));
+            self.lines(body, depth + 1, lines);
+        };
+        for step in steps {
+            match step {
+                Step::Append(rows) => lines.extend(
+                    rows.clone().map(|row| self.row(format!("{indent}{row}"), &self.entries[row])),
+                ),
+                Step::Loop { index, count, body } => heading(
+                    format!(
+                        "for {} in 0..{}:",
+                        self.term_text(*index, 0),
+                        self.quantity(*count, 1)
+                    ),
+                    body,
+                    lines,
+                ),
+                Step::If { condition, then, otherwise } if then.is_empty() => {
+                    heading(format!("unless {}:", self.describe(*condition)), otherwise, lines)
+                }
+                Step::If { condition, then, otherwise } => {
+                    heading(format!("if {}:", self.describe(*condition)), then, lines);
+                    if !otherwise.is_empty() {
+                        heading("else:".into(), otherwise, lines);
+                    }
+                }
+                Step::Visit { walk, address, count } => {
+                    heading(
+                        format!(
+                            "queue walk {walk} over {} at {}",
+                            self.describe(*count),
+                            self.describe(*address)
+                        ),
+                        &[],
+                        lines,
+                    );
+                }
+                Step::Strided(strided) => {
+                    let axes = strided.axes.iter().map(|&(count, stride)| {
+                        format!(
+                            "{} times, {} bytes apart",
+                            self.describe(count),
+                            self.describe(stride)
+                        )
+                    });
+                    let how = if strided.direct { "copy directly" } else { "update" };
+                    heading(format!("{how}, {}:", axes.collect::<Vec<_>>().join("; ")), &[], lines);
+                    lines.push(self.row(format!("{indent}  -"), &strided.first));
+                }
+            }
+        }
+    }
+
+    /// The most bytes that the steps move one way, as a sum. An `if` counts its first branch.
+    fn moved(&self, steps: &[Step], direction: Flags) -> Vec<String> {
+        let (mut known, mut parts) = (0_i64, Vec::new());
+        for step in steps {
+            match step {
+                Step::Append(rows) => {
+                    for entry in self.entries[rows.clone()]
+                        .iter()
+                        .filter(|entry| entry.flags.contains(direction))
+                    {
+                        match entry.size.as_constant() {
+                            Some(bytes) => known = known.saturating_add(bytes),
+                            None => parts.push(self.size(entry.size)),
+                        }
+                    }
+                }
+                Step::Loop { index, count, body } => {
+                    let each = self.moved(body, direction).join(" + ");
+                    parts.extend((!each.is_empty()).then(|| {
+                        format!(
+                            "sum({each} for {} in 0..{})",
+                            self.term_text(*index, 0),
+                            self.quantity(*count, 1)
+                        )
+                    }));
+                }
+                Step::If { then, .. } => parts.extend(self.moved(then, direction)),
+                Step::Visit { walk, .. } => parts.push(format!("walk {walk}")),
+                Step::Strided(strided) if strided.first.flags.contains(direction) => {
+                    let counts = strided
+                        .axes
+                        .iter()
+                        .map(|&(count, _)| count)
+                        .chain([strided.first.size.count]);
+                    parts.push(
+                        counts.map(|count| self.quantity(count, 1)).collect::<Vec<_>>().join("*"),
+                    );
+                }
+                Step::Strided(_) => {}
+            }
+        }
+        (known > 0).then(|| known.to_string()).into_iter().chain(parts).collect()
+    }
+
+    fn movement(&self, steps: &[Step]) -> Line {
+        let moves = |flag| {
+            self.entries.iter().any(|entry| entry.flags.contains(flag))
+                || self.kind == DirectiveKind::Update
+        };
+        let [inward, outward] = [Flags::TO, Flags::FROM].map(|direction| {
+            let parts = if moves(direction) { self.moved(steps, direction) } else { Vec::new() };
+            if parts.is_empty() { "0".into() } else { parts.join(" + ") }
+        });
+        Line::Note(format!("bytes in: {inward}; bytes out: {outward}"))
+    }
+
+    fn variables(&self) -> Option<Line> {
+        let described = self.captures.iter().map(|capture| {
+            let how = match capture.passing {
+                Passing::Value(_) => "value",
+                Passing::Address => "address",
+                Passing::Private { initialised: true, .. } => "copy",
+                Passing::Private { .. } => "private",
+                Passing::Translated { .. } => "device address",
+            };
+            let parameter =
+                capture.parameter.map_or(String::new(), |number| format!(", parameter {number}"));
+            format!("{} ({how}{parameter})", self.operands[capture.variable.index].name)
+        });
+        (!self.captures.is_empty()).then(|| {
+            Line::Note(format!("region gets: {}", described.collect::<Vec<_>>().join(", ")))
+        })
+    }
+}
+
+impl Display for Plan {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.kind)?;
+        for (clause, value) in [("device", self.device), ("if", self.condition)] {
+            value.map_or(Ok(()), |value| write!(f, " {clause}({})", self.describe(value)))?;
+        }
+        self.span.as_ref().map_or(Ok(()), |span| write!(f, " at {span}"))?;
+
+        let mut lines = vec![Line::Row(
+            ["#", "flags", "base", "begin", "size", "list items"].map(String::from),
+        )];
+        self.lines(&self.steps, 0, &mut lines);
+        lines.push(self.movement(&self.steps));
+        for (number, walk) in self.walks.iter().enumerate() {
+            lines.push(Line::Note(format!("walk {number}, over `count` at `node`:")));
+            self.lines(&walk.body, 1, &mut lines);
+            lines.push(self.movement(&walk.body));
+        }
+        lines.extend(self.variables());
+
+        let rows = || {
+            lines
+                .iter()
+                .filter_map(|line| if let Line::Row(cells) = line { Some(cells) } else { None })
+        };
+        let widths: [usize; 5] = std::array::from_fn(|column| {
+            rows().map(|cells| cells[column].chars().count().min(60)).max().unwrap_or(0)
+        });
+        for line in &lines {
+            f.write_str("\n  ")?;
+            match line {
+                Line::Note(text) => f.write_str(text)?,
+                Line::Row(cells) => {
+                    cells
+                        .iter()
+                        .zip(widths)
+                        .try_for_each(|(cell, width)| write!(f, "{cell:width$}  "))?;
+                    f.write_str(&cells[5])?;
+                }
+            }
+        }
+        writeln!(f)
+    }
+}

@@ -1,0 +1,315 @@
+//! Follows an access path.
+
+use std::rc::Rc;
+
+use super::value::past_limits;
+use super::{Block, Dimension, Located, Names, Owner};
+use crate::clause::{Access, BinaryOp, DeclareTarget, Expr, OperandId, Place, PlaceKind, Section};
+use crate::error::{Result, error};
+use crate::layout::{FieldLayout, Kind, Scalar, TypeId};
+use crate::plan::Quantity;
+use crate::plan::planning::Planning;
+
+/// The most dimensions that a section or view can have; Fortran allows 15 and NumPy 64.
+const MAX_RANK: usize = 64;
+
+impl Planning<'_> {
+    pub fn locate(&mut self, place: &Place, names: &Names) -> Result<Located> {
+        match place.kind() {
+            &PlaceKind::Variable(id, _) => self.locate_variable(id, names),
+            PlaceKind::MapperVariable(name) => names.mapped.clone().ok_or_else(|| {
+                error!(InvalidAccess, "`{name}` is a mapper's variable, used outside the mapper")
+            }),
+            &PlaceKind::At { ref address, ty, .. } => Ok(Located::new(
+                Block::at(self.evaluate(address, names)?),
+                ty,
+                self.types.get(ty)?.align(),
+            )),
+            PlaceKind::PastLimits => Err(past_limits()),
+            PlaceKind::Within(outer, access) => {
+                let located = self.locate(outer, names)?;
+                self.apply(located, outer, access, names)
+            }
+        }
+    }
+
+    fn locate_variable(&mut self, id: OperandId, names: &Names) -> Result<Located> {
+        let (declaration, base) = self.operand(id, names)?;
+        let block = Block { variable: Some(id.index), ..Block::at(base) };
+        let mut located =
+            Located::new(block, declaration.ty, self.types.get(declaration.ty)?.align());
+        located.by_value = declaration.by_value;
+        if declaration.extents.is_empty() && declaration.declare_target.is_none() {
+            return Ok(located);
+        }
+
+        // These expressions are set after the variable exists, so they could lead back to it.
+        if std::mem::replace(&mut self.recursion.in_declaration, true) {
+            return Err(error!(
+                InvalidExpression,
+                "`{}` cannot be used in an extent or a reference", declaration.name
+            ));
+        }
+        let extents: Result<_> =
+            declaration.extents.iter().rev().map(|extent| self.evaluate(extent, names)).collect();
+        let reference = match &declaration.declare_target {
+            Some(DeclareTarget::Link { reference }) => Some(self.evaluate(reference, names)),
+            _ => None,
+        };
+        self.recursion.in_declaration = false;
+
+        located.extents = extents?;
+        located.block.resident = matches!(declaration.declare_target, Some(DeclareTarget::Enter));
+        located.block.holder = reference.transpose()?.map(|address| {
+            Rc::new(Located::new(
+                Block { resident: true, ..Block::at(address) },
+                TypeId::scalar(Scalar::Pointer),
+                8,
+            ))
+        });
+        Ok(located)
+    }
+
+    fn apply(
+        &mut self,
+        mut located: Located,
+        outer: &Place,
+        access: &Access,
+        names: &Names,
+    ) -> Result<Located> {
+        if located.view.is_some() || located.assumed_size {
+            return Err(error!(InvalidAccess, "nothing can follow `{outer}` in a list item")
+                .with_help("give the section a length"));
+        }
+        match access {
+            Access::Field(name) => self.member(located, outer, name),
+            Access::Deref => self.subscript(located, outer, 0.into(), Some(1.into()), 1.into()),
+            Access::Index(index) => {
+                let index = self.evaluate(index, names)?;
+                self.subscript(located, outer, index, Some(1.into()), 1.into())
+            }
+            Access::Section(section) => {
+                let Section { lower, length, stride } = &**section;
+                let mut bound = |bound: &Option<Expr>| {
+                    bound.as_ref().map(|expr| self.evaluate(expr, names)).transpose()
+                };
+                let (lower, length, stride) = (bound(lower)?, bound(length)?, bound(stride)?);
+                self.subscript(
+                    located,
+                    outer,
+                    lower.unwrap_or(0.into()),
+                    length,
+                    stride.unwrap_or(1.into()),
+                )
+            }
+            Access::When(condition) => {
+                let condition = self.evaluate(condition, names)?;
+                located.condition = Some(self.terms.guarded(located.condition, condition));
+                Ok(located)
+            }
+            Access::View { offset, element_size, axes } => {
+                let &Kind::Pointer(pointee) = self.types.get(located.ty)?.kind() else {
+                    return Err(error!(
+                        InvalidAccess,
+                        "`{outer}` is not a pointer, so it has no view"
+                    ));
+                };
+                let mut view = self.follow(located, outer, pointee)?;
+                view.offset = self.evaluate(offset, names)?;
+                view.view = Some(self.evaluate(element_size, names)?);
+                for axis in axes {
+                    let (count, stride) = (
+                        self.evaluate(&axis.count, names)?,
+                        self.evaluate(&axis.byte_stride, names)?,
+                    );
+                    view.push_dimension(count, stride, outer)?;
+                }
+                Ok(view)
+            }
+        }
+    }
+
+    fn member(&mut self, mut located: Located, outer: &Place, name: &str) -> Result<Located> {
+        loop {
+            let ty = self.types.get(located.ty)?;
+            let Some(record) = ty.record() else {
+                let error = error!(
+                    InvalidAccess,
+                    "`{outer}` is of type `{}`, which has no members",
+                    self.types.name(located.ty)
+                );
+                return Err(if ty.scalar() == Some(Scalar::Pointer) {
+                    error.with_help(format!("write `{outer}->{name}`"))
+                } else {
+                    error
+                });
+            };
+            let field = record.find(name).ok_or_else(|| {
+                let known: Vec<_> = record
+                    .fields()
+                    .iter()
+                    .take(12)
+                    .map(|field| &*field.name)
+                    .filter(|name| !name.is_empty())
+                    .collect();
+                error!(UnknownField, "`{}` has no member `{name}`", record.name())
+                    .with_help(format!("its members include {}", known.join(", ")))
+            })?;
+            located.enter(field);
+            if !field.name.is_empty() {
+                return Ok(located);
+            }
+        }
+    }
+
+    /// The storage behind a pointer.
+    fn follow(&mut self, pointer: Located, outer: &Place, pointee: TypeId) -> Result<Located> {
+        if !pointer.dimensions.is_empty() {
+            return Err(error!(
+                NotContiguous,
+                "the pointers in `{outer}` lead to separate blocks of storage"
+            )
+            .with_help(
+                "name each with an iterator, as in `map(iterator(i = 0:n), to: rows[i][0:m])`",
+            ));
+        }
+        let base = self.read(&pointer, Scalar::Pointer, outer)?;
+        let block = Block {
+            guard: Some(base),
+            depth: pointer.block.depth + 1,
+            variable: pointer.block.variable,
+            ..Block::at(base)
+        };
+        let mut located = Located::new(block, pointee, self.types.get(pointee)?.align());
+        (located.cautious, located.extents) =
+            (pointer.cautious || pointer.condition.is_some(), pointer.extents.clone());
+        located.block.holder = (!pointer.by_value).then(|| Rc::new(pointer));
+        Ok(located)
+    }
+
+    fn subscript(
+        &mut self,
+        mut located: Located,
+        outer: &Place,
+        lower: Quantity,
+        length: Option<Quantity>,
+        step: Quantity,
+    ) -> Result<Located> {
+        let ty = self.types.get(located.ty)?;
+        let extent = match *ty.kind() {
+            Kind::Pointer(pointee) => {
+                located = self.follow(located, outer, pointee)?;
+                None
+            }
+            Kind::Array { .. } => {
+                if located.owner.is_some() {
+                    located.member_array.get_or_insert((located.offset, ty.size()));
+                }
+                // A length of 0 is GNU C's way to write a flexible array member.
+                located.enter_array(ty.kind()).filter(|&len| len != 0.into())
+            }
+            _ => {
+                return Err(error!(
+                    InvalidAccess,
+                    "`{outer}` is of type `{}`, not an array or a pointer",
+                    self.types.name(located.ty)
+                ));
+            }
+        };
+        check_section(outer, lower, length, step, extent)?;
+
+        let count = length.or_else(|| {
+            let rest = self.terms.sub(extent?, lower);
+            let rounded_up = self.terms.add(rest, step.plus(-1));
+            Some(self.terms.binary(BinaryOp::Div, rounded_up, step))
+        });
+        // `p[:0]` is allowed on any pointer, since it only asks where `p` points.
+        let is_lookup = count.is_none_or(|count| count == 0.into()) && lower == 0.into();
+        let size = self
+            .element_size(&located)
+            .or_else(|error| if is_lookup { Ok(1.into()) } else { Err(error) })?;
+        let (start, stride) = (self.terms.mul(lower, size), self.terms.mul(step, size));
+        located.offset = self.terms.add(located.offset, start);
+        if start != 0.into() {
+            located.align = located.align.min(self.types.get(located.ty)?.align());
+        }
+        located.assumed_size = count.is_none();
+        located.skips |=
+            step.as_constant().is_some_and(|step| step != 1) && count != Some(1.into());
+        located.push_dimension(count.unwrap_or(0.into()), stride, outer)?;
+        Ok(located)
+    }
+}
+
+impl Located {
+    pub fn enter(&mut self, field: &FieldLayout) {
+        self.owner.get_or_insert(Owner { offset: self.offset, ty: self.ty });
+        self.offset = self.offset.plus(field.offset as i64);
+        (self.ty, self.align, self.bits) = (field.ty, field.align, field.bits);
+        self.extents.clear();
+        self.inside_element = self.member_array.is_some();
+    }
+
+    /// Moves to the first element of an array, and gives the array's length if it has one.
+    pub(super) fn enter_array(&mut self, kind: &Kind) -> Option<Quantity> {
+        let &Kind::Array { element, len } = kind else { return None };
+        self.ty = element;
+        len.map(|len| Quantity::from(len as i64)).or_else(|| self.extents.pop())
+    }
+
+    pub(super) fn push_dimension(
+        &mut self,
+        count: Quantity,
+        stride: Quantity,
+        what: &dyn std::fmt::Display,
+    ) -> Result<()> {
+        if count.as_constant().is_some_and(|count| count < 0) {
+            return Err(error!(
+                InvalidSection,
+                "a dimension of `{what}` has the negative length {}", count.constant
+            )
+            .with_help("a section is written `[first : how many]`"));
+        }
+        if self.dimensions.len() == MAX_RANK {
+            return Err(error!(LimitExceeded, "`{what}` has more than {MAX_RANK} dimensions"));
+        }
+        if count != 1.into() {
+            self.dimensions.push(Dimension { count, stride });
+        }
+        Ok(())
+    }
+}
+
+fn check_section(
+    outer: &Place,
+    lower: Quantity,
+    length: Option<Quantity>,
+    step: Quantity,
+    extent: Option<Quantity>,
+) -> Result<()> {
+    let known = |quantity: Quantity| quantity.as_constant().map(i128::from);
+    if known(step).is_some_and(|step| step <= 0) {
+        return Err(error!(
+            InvalidSection,
+            "a section of `{outer}` has the stride {}", step.constant
+        )
+        .with_help("a stride must be positive"));
+    }
+    let Some(extent) = extent else { return Ok(()) };
+    // An unknown bound is given the value that is most likely to fit.
+    let (first, length) = (known(lower).unwrap_or(0), length.and_then(known).unwrap_or(0));
+    let end = if length > 0 { first + (length - 1) * known(step).unwrap_or(1) + 1 } else { first };
+    match known(extent) {
+        _ if first < 0 => {
+            Err(error!(OutOfBounds, "the index {first} lies before the array `{outer}`")
+                .with_help("indices start at 0"))
+        }
+        Some(extent) if end > extent => {
+            Err(error!(OutOfBounds, "this needs {end} elements of `{outer}`, which has {extent}")
+                .with_help(
+                    "a section is written `[first : how many]`, and must stay inside its array",
+                ))
+        }
+        _ => Ok(()),
+    }
+}

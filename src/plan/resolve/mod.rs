@@ -1,0 +1,119 @@
+//! From syntax to bytes: a place becomes a block of storage and an offset, and an expression
+//! becomes a quantity. Each dereference starts a new block.
+
+mod access;
+mod extent;
+mod value;
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::Quantity;
+use crate::clause::Iteration;
+use crate::layout::{BitField, TypeId};
+
+/// What names mean at some point of a directive or mapper.
+#[derive(Clone, Default)]
+pub(super) struct Names {
+    /// Inside a mapper, the value that is being mapped.
+    pub mapped: Option<Located>,
+    pub iterators: Vec<(Iteration, Quantity)>,
+}
+
+/// Storage that is addressed from one base: a variable, or what a pointer points at.
+#[derive(Clone, Debug)]
+pub(super) struct Block {
+    pub base: Quantity,
+    /// Zero if the storage does not exist, because a pointer on the way is null.
+    pub guard: Option<Quantity>,
+    /// The pointer that the base was read from, which can be attached.
+    pub holder: Option<Rc<Located>>,
+    /// How many pointers lie between this and the variable.
+    pub depth: usize,
+    /// The variable at the start of the path.
+    pub variable: Option<usize>,
+    /// Whether it is a global that the device always has.
+    pub resident: bool,
+}
+
+impl Block {
+    pub fn at(base: Quantity) -> Self {
+        Self { base, guard: None, holder: None, depth: 0, variable: None, resident: false }
+    }
+}
+
+/// The outermost struct around some bytes. Its members share one block on the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Owner {
+    pub offset: Quantity,
+    pub ty: TypeId,
+}
+
+/// One dimension of a section.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Dimension {
+    pub count: Quantity,
+    /// In bytes.
+    pub stride: Quantity,
+}
+
+/// Where a place lies: its first element, and the dimensions along which it has more.
+#[derive(Clone, Debug)]
+pub(super) struct Located {
+    pub block: Block,
+    pub offset: Quantity,
+    pub ty: TypeId,
+    /// Slowest first.
+    pub dimensions: SmallVec<[Dimension; 2]>,
+    pub align: u64,
+    pub owner: Option<Owner>,
+    /// The offset and size of the owner's member array that the path has subscripted.
+    pub member_array: Option<(Quantity, Option<u64>)>,
+    /// Whether the path goes on into a member of one of that array's elements.
+    pub inside_element: bool,
+    /// The element size of a view, which its type does not give.
+    pub view: Option<Quantity>,
+    /// Whether a length was left out where nothing supplies it.
+    pub assumed_size: bool,
+    /// Whether a stride other than 1 was written.
+    pub skips: bool,
+    /// Whether `block.base` is the variable's value, since it has no address.
+    pub by_value: bool,
+    /// Whether reads must allow for a null pointer on the way. The user did not write a mapper's.
+    pub cautious: bool,
+    bits: Option<BitField>,
+    condition: Option<Quantity>,
+    /// The lengths of the unsized arrays that are still to come, last first.
+    extents: Vec<Quantity>,
+}
+
+impl Located {
+    pub fn new(block: Block, ty: TypeId, align: u64) -> Self {
+        Self {
+            block,
+            offset: 0.into(),
+            ty,
+            dimensions: SmallVec::new(),
+            align,
+            owner: None,
+            member_array: None,
+            inside_element: false,
+            view: None,
+            assumed_size: false,
+            skips: false,
+            by_value: false,
+            cautious: false,
+            bits: None,
+            condition: None,
+            extents: Vec::new(),
+        }
+    }
+
+    /// The pointers on the way here, nearest first.
+    pub fn holders(&self) -> impl Iterator<Item = &Located> {
+        std::iter::successors(self.block.holder.as_deref(), |pointer| {
+            pointer.block.holder.as_deref()
+        })
+    }
+}

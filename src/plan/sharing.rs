@@ -1,0 +1,240 @@
+//! What each variable means inside a region: the data-sharing clauses, `defaultmap`, and OpenMP's
+//! implicit rules.
+
+use super::expand::{Request, Scope, Subject};
+use super::planning::Planning;
+use super::resolve::{Located, Names};
+use super::{Passing, Quantity};
+use crate::OffloadMappingFlags as Flags;
+use crate::clause::{
+    Category, Declaration, DeclareTarget, DefaultMap, DirectiveKind, Item, MapType, Modifiers,
+    OperandId, Sharing, Variable,
+};
+use crate::error::{Result, error};
+use crate::layout::{Kind, Scalar};
+
+/// A variable that the region needs, and how.
+pub(super) struct Wanted {
+    pub variable: OperandId,
+    pub passing: Passing,
+    /// Its value or address on the host.
+    pub host: Quantity,
+    /// Whether the runtime translates `host` for the kernel.
+    pub translated: bool,
+    pub source: u32,
+}
+
+impl<'a> Planning<'a> {
+    /// Adds the implicit maps, and says what the region needs, by ascending variable.
+    pub fn apply_sharing(&mut self, scope: &mut Scope) -> Vec<Wanted> {
+        let directive = self.directive;
+        let mut explicit =
+            vec![None; if directive.sharing.is_empty() { 0 } else { directive.operands.len() }];
+        for (clause, item) in &directive.sharing {
+            let claimed = self.claim(scope, &mut explicit, *clause, item);
+            self.note(claimed, Some(item));
+        }
+        let mut wanted = Vec::new();
+        for (index, declaration) in directive.operands.iter().enumerate() {
+            let Some(variable) = &declaration.variable else { continue };
+            let (found, item) = match explicit.get_mut(index).and_then(Option::take) {
+                Some((clause, item, located)) => {
+                    (self.explicit(scope, variable, clause, item, &located).map(Some), Some(item))
+                }
+                None if directive.kind == DirectiveKind::Target && declaration.used => {
+                    (self.implicit(scope, variable, declaration), None)
+                }
+                None => continue,
+            };
+            wanted.extend(self.note(found, item).flatten().filter(|_| declaration.used));
+        }
+        wanted
+    }
+
+    fn claim(
+        &mut self,
+        scope: &Scope,
+        claims: &mut [Option<(Sharing, &'a Item, Located)>],
+        clause: Sharing,
+        item: &'a Item,
+    ) -> Result<()> {
+        let located = self.locate(&item.place, &Names::default())?;
+        let takes_sections = matches!(clause, Sharing::HasDeviceAddr | Sharing::UseDeviceAddr);
+        let is_whole = matches!(item.place.kind(), crate::clause::PlaceKind::Variable(..));
+        let is_section = takes_sections && located.owner.is_none() && located.block.depth <= 1;
+        let index = located.block.variable.filter(|_| is_whole || is_section).ok_or_else(|| {
+            let allowed =
+                if takes_sections { "a variable or a section of one" } else { "a whole variable" };
+            error!(InvalidClause, "`{item}` cannot appear in `{clause}`")
+                .with_help(format!("name {allowed}"))
+        })?;
+        let on_target = self.kind() == DirectiveKind::Target;
+        let other = claims[index].as_ref().map(|(earlier, ..)| earlier.to_string());
+        if let Some(other) =
+            other.or((on_target && scope.listed.contains(&index)).then(|| "map".into()))
+        {
+            return Err(error!(
+                ConflictingClauses,
+                "`{item}` appears in both `{other}` and `{clause}`"
+            )
+            .with_help("remove it from one of them"));
+        }
+        claims[index] = Some((clause, item, located));
+        Ok(())
+    }
+
+    fn explicit(
+        &mut self,
+        scope: &Scope,
+        variable: &Variable,
+        clause: Sharing,
+        item: &Item,
+        located: &Located,
+    ) -> Result<Wanted> {
+        let (whole, source) = (self.locate(variable, &Names::default())?, self.source(item)?);
+        let is_pointer = matches!(self.types.get(whole.ty)?.kind(), Kind::Pointer(_));
+        let (passing, host) = match clause {
+            Sharing::IsDevicePtr | Sharing::UseDevicePtr if !is_pointer => {
+                let instead = if clause == Sharing::IsDevicePtr {
+                    Sharing::HasDeviceAddr
+                } else {
+                    Sharing::UseDeviceAddr
+                };
+                // Before OpenMP 5.1, the pointer clauses took arrays too.
+                if matches!(self.types.get(whole.ty)?.kind(), Kind::Array { .. }) {
+                    return self.explicit(scope, variable, instead, item, located);
+                }
+                return Err(error!(InvalidClause, "`{item}` is not a pointer")
+                    .with_help(format!("use `{instead}`")));
+            }
+            Sharing::Firstprivate | Sharing::IsDevicePtr => {
+                self.copied(variable, &whole, item, true)?
+            }
+            Sharing::Private => self.copied(variable, &whole, item, false)?,
+            Sharing::UseDevicePtr => {
+                let host = self.read(&whole, Scalar::Pointer, variable)?;
+                (Passing::Translated { inside: host, is_value: true }, host)
+            }
+            Sharing::HasDeviceAddr | Sharing::UseDeviceAddr => {
+                self.expect_address(located, item)?;
+                let (is_value, inside) = (located.block.depth > 0, self.address(located));
+                let direct =
+                    if is_value { Passing::Value(Scalar::Pointer) } else { Passing::Address };
+                (
+                    if clause == Sharing::HasDeviceAddr {
+                        direct
+                    } else {
+                        Passing::Translated { inside, is_value }
+                    },
+                    located.block.base,
+                )
+            }
+        };
+        let translated = clause == Sharing::Firstprivate
+            && is_pointer
+            && scope.followed.contains(&variable.id.index);
+        Ok(Wanted { variable: variable.id, passing, host, translated, source })
+    }
+
+    /// A private copy: a scalar travels as a value, and anything else in storage of its own.
+    fn copied(
+        &mut self,
+        variable: &Variable,
+        whole: &Located,
+        item: &Item,
+        initialised: bool,
+    ) -> Result<(Passing, Quantity)> {
+        let ty = self.types.get(whole.ty)?;
+        if let Some(scalar) = ty.scalar().filter(|_| initialised) {
+            return Ok((Passing::Value(scalar), self.read(whole, scalar, variable)?));
+        }
+        let mut all = whole.clone();
+        self.flatten(&mut all, item)?;
+        self.make_contiguous(&mut all, item)?;
+        let passing = Passing::Private { size: self.size(&all)?, align: ty.align(), initialised };
+        if ty.align() > Passing::HEAP_ALIGN && !passing.needs_no_parameter() {
+            return Err(error!(
+                OverAligned,
+                "a private copy of `{item}` cannot be aligned to {} bytes",
+                ty.align()
+            )
+            .with_help("lower the alignment"));
+        }
+        Ok((passing, whole.block.base))
+    }
+
+    fn implicit(
+        &mut self,
+        scope: &mut Scope,
+        variable: &Variable,
+        declaration: &Declaration,
+    ) -> Result<Option<Wanted>> {
+        let (item, index) = (Item::from(variable), variable.id.index);
+        let (whole, source) = (self.locate(variable, &Names::default())?, self.source(&item)?);
+        let category = match self.types.get(whole.ty)?.kind() {
+            Kind::Pointer(_) => Category::Pointer,
+            Kind::Number(_) | Kind::Opaque(_) => Category::Scalar,
+            _ => Category::Aggregate,
+        };
+        let chosen = self
+            .directive
+            .defaults
+            .iter()
+            .find(|&&(_, applies)| applies == category || applies == Category::All);
+        let (listed, followed) = (scope.listed.contains(&index), scope.followed.contains(&index));
+        let wanted = |(passing, host), translated| {
+            Ok(Some(Wanted { variable: variable.id, passing, host, translated, source }))
+        };
+
+        let behavior = match (
+            &declaration.declare_target,
+            chosen.map_or(DefaultMap::Default, |&(behavior, _)| behavior),
+        ) {
+            (Some(DeclareTarget::Enter), _) => return Ok(None),
+            _ if listed => None,
+            (Some(DeclareTarget::Link { .. }), _) => Some(MapType::ToFrom.into()),
+            (_, behavior)
+                if category == Category::Pointer
+                    && (followed || behavior == DefaultMap::Default) =>
+            {
+                return wanted(self.copied(variable, &whole, &item, true)?, true);
+            }
+            // Only the pointers that lead to what is listed get storage.
+            (_, DefaultMap::None | DefaultMap::Firstprivate | DefaultMap::Private) if followed => {
+                None
+            }
+            (_, DefaultMap::None) => {
+                return Err(error!(
+                    MissingAttribute,
+                    "`{item}` is used in the region, and `defaultmap(none)` applies to it"
+                )
+                .with_help("list it in a `map`, `firstprivate` or `private` clause"));
+            }
+            (_, DefaultMap::Default) if category == Category::Scalar => {
+                return wanted(self.copied(variable, &whole, &item, true)?, false);
+            }
+            (_, DefaultMap::Firstprivate) => {
+                return wanted(self.copied(variable, &whole, &item, true)?, false);
+            }
+            (_, DefaultMap::Private) => {
+                return wanted(self.copied(variable, &whole, &item, false)?, false);
+            }
+            (_, DefaultMap::Default | DefaultMap::ToFrom) => Some(MapType::ToFrom.into()),
+            (_, DefaultMap::To) => Some(MapType::To.into()),
+            (_, DefaultMap::From) => Some(MapType::From.into()),
+            (_, DefaultMap::Alloc) => Some(MapType::Alloc.into()),
+            (_, DefaultMap::Present) => Some(MapType::Alloc.with(Modifiers::PRESENT)),
+        };
+        let address = whole.block.base;
+        if let Some(clause) = behavior {
+            let mut request = Request::new(&clause, DirectiveKind::Target, None);
+            request.flags |= Flags::IMPLICIT;
+            self.add(scope, whole, Subject { item: &item, source, request }, None)?;
+        }
+        if declaration.declare_target.is_some() {
+            Ok(None)
+        } else {
+            wanted((Passing::Address, address), true)
+        }
+    }
+}

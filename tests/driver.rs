@@ -102,7 +102,6 @@ fn columns_are_those_of_the_file() -> Result {
 fn what_lies_outside_the_subset_is_refused_by_name() -> Result {
     let folder = Folder::new()?;
     for (source, message) in [
-        ("long double x; void f(void) { x += 1; }", "`long double` values"),
         ("_Complex double z; double f(void) { return z; }", "`_Complex` values"),
         ("__int128 x;", "`__int128`"),
         ("_Atomic int x;", "`_Atomic`"),

@@ -15,7 +15,9 @@ static int classify(long value) {
   int result = 0;
   switch (value) {
   case -1:
-    result = 5;
+    int five = 5;
+    result = five;
+    __attribute__((fallthrough));
   case 1L << 40:
     result += 1;
     break;
@@ -25,6 +27,7 @@ static int classify(long value) {
     switch ((unsigned char)value) {
     case 'b':
       return 20;
+    default:
     }
     result = 10;
   }

@@ -4,6 +4,7 @@
 //! block but the first starts with a label, and every block ends with a jump, branch or return.
 
 mod build;
+mod constant;
 mod data;
 mod offload;
 
@@ -24,6 +25,8 @@ pub enum Scalar {
     I64,
     F32,
     F64,
+    /// x87's `long double`, in 16 bytes.
+    F80,
     Pointer,
 }
 
@@ -43,15 +46,20 @@ impl Scalar {
             Self::I16 => 2,
             Self::I32 | Self::F32 => 4,
             Self::I64 | Self::F64 | Self::Pointer => 8,
+            Self::F80 => 16,
         }
     }
 
     pub fn bits(self) -> u32 {
-        if self == Self::Flag { 1 } else { self.size() as u32 * 8 }
+        match self {
+            Self::Flag => 1,
+            Self::F80 => 80,
+            _ => self.size() as u32 * 8,
+        }
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
+        matches!(self, Self::F32 | Self::F64 | Self::F80)
     }
 }
 
@@ -76,7 +84,8 @@ pub struct Temp {
 pub enum Value {
     /// Sign-extended from the scalar's width, except that a true flag is 1.
     Int(Scalar, i64),
-    Float(Scalar, f64),
+    /// The bytes that it has in memory.
+    Float(Scalar, [u8; 16]),
     /// A symbol's address plus a number of bytes.
     Address(SymbolId, i64),
     Temp(Temp),

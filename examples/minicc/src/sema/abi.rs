@@ -4,7 +4,7 @@ use lang_c::span::Span;
 
 use super::Sema;
 use super::types::{Kind, Length, Type};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, unsupported};
 use crate::ir::{Parameter, Scalar, Signature};
 
 #[derive(Clone)]
@@ -54,8 +54,11 @@ impl Sema<'_> {
                 Passing::Registers(scalars) => scalars.clone(),
                 Passing::Memory => Vec::new(),
             };
-            let floats = scalars.iter().filter(|scalar| scalar.is_float()).count();
-            let needed = [scalars.len() - floats, floats];
+            let count = |test: fn(&&Scalar) -> bool| scalars.iter().filter(test).count();
+            let needed = [
+                count(|scalar| !scalar.is_float()),
+                count(|scalar| matches!(scalar, Scalar::F32 | Scalar::F64)),
+            ];
             if ty.scalar().is_none() && (needed[0] > free[0] || needed[1] > free[1]) {
                 passing = Passing::Memory;
             }
@@ -117,6 +120,9 @@ impl Sema<'_> {
                         None => fits &= self.classify(field.ty, offset, words, span)?,
                     }
                 }
+            }
+            (_, Some(Scalar::F80)) => {
+                return unsupported(span, "passing a struct of one `long double`");
             }
             (_, Some(scalar)) => {
                 fits = offset.is_multiple_of(scalar.size());

@@ -3,13 +3,13 @@
 use lang_c::ast::BinaryOperator as B;
 use lang_c::span::Span;
 
-use super::constant::integer_of;
+use super::constant::{float_of, integer_of};
 use super::operator::Typed;
 use super::place::Operand;
 use super::scope::Entity;
 use super::types::{Kind, Type};
 use super::{Expr, Sema};
-use crate::diagnostic::{Result, error, unsupported};
+use crate::diagnostic::{Result, unsupported};
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{BinaryOp, Comparison, Scalar, Value};
 
@@ -26,12 +26,12 @@ impl<'a> Sema<'a> {
         arguments: &'a [Expr],
         span: Span,
     ) -> Result<Option<Operand>> {
-        let float = |ty, scalar, value| Operand::value(ty, Value::Float(scalar, value));
         Ok(Some(match (name, arguments) {
-            ("inf" | "huge_val", []) => float(Type::DOUBLE, Scalar::F64, f64::INFINITY),
-            ("inff" | "huge_valf", []) => float(Type::FLOAT, Scalar::F32, f64::INFINITY),
-            ("nan", [_]) => float(Type::DOUBLE, Scalar::F64, f64::NAN),
-            ("nanf", [_]) => float(Type::FLOAT, Scalar::F32, f64::NAN),
+            ("inff" | "huge_valf", []) => float_of(Value::float(Scalar::F32, f64::INFINITY)),
+            ("inf" | "huge_val", []) => float_of(Value::float(Scalar::F64, f64::INFINITY)),
+            ("infl" | "huge_vall", []) => float_of(Value::float(Scalar::F80, f64::INFINITY)),
+            ("nanf", [_]) => float_of(Value::float(Scalar::F32, f64::NAN)),
+            ("nan", [_]) => float_of(Value::float(Scalar::F64, f64::NAN)),
             ("expect", [value, _]) => Operand::value(Type::LONG, self.long(value)?),
             ("constant_p", [_]) => integer_of(Type::INT, 0),
             ("alignof", [size_of]) => {
@@ -73,8 +73,8 @@ impl<'a> Sema<'a> {
 
     fn float_bits(&mut self, number: &'a Expr) -> Result<Value> {
         let (_, value) = self.scalar(number)?;
-        if !value.scalar().is_float() {
-            return error(number.span, "expected a floating-point number");
+        if !matches!(value.scalar(), Scalar::F32 | Scalar::F64) {
+            return unsupported(number.span, "classifying anything but a `float` or a `double`");
         }
         Ok(self.frame.code.reinterpret(value, Scalar::integer(value.scalar().size())))
     }

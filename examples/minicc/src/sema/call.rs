@@ -87,7 +87,7 @@ impl<'a> Sema<'a> {
         let operand = self.rvalue(argument)?;
         let ty = match (parameter, operand.ty.kind) {
             (Some(parameter), _) => parameter,
-            (None, Kind::Float(_)) => Type::DOUBLE,
+            (None, Kind::Float(Scalar::F32)) => Type::DOUBLE,
             (None, _) => operand.ty.promoted(),
         };
         self.passable(operand, ty, argument.span)

@@ -50,33 +50,19 @@ fn integer(integer: &ast::Integer, span: Span) -> Result<Operand> {
 }
 
 fn float(float: &ast::Float, span: Span) -> Result<Operand> {
-    let (ty, scalar) = match float.suffix.format {
-        FloatFormat::Float => (Type::FLOAT, Scalar::F32),
-        FloatFormat::Double => (Type::DOUBLE, Scalar::F64),
-        // <float.h> writes its doubles this way. Such a constant can only be converted.
-        FloatFormat::LongDouble => (Type::LONG_DOUBLE, Scalar::F64),
+    let scalar = match float.suffix.format {
+        FloatFormat::Float => Scalar::F32,
+        FloatFormat::Double => Scalar::F64,
+        FloatFormat::LongDouble => Scalar::F80,
         FloatFormat::TS18661Format(_) => return unsupported(span, "`_FloatN` constants"),
     };
-    let value = match float.base {
-        FloatBase::Hexadecimal => hexadecimal_float(&float.number),
-        FloatBase::Decimal if scalar == Scalar::F32 => {
-            float.number.parse::<f32>().ok().map(f64::from)
-        }
-        FloatBase::Decimal => float.number.parse().ok(),
-    };
-    match value {
-        Some(value) => Ok(Operand::value(ty, Value::float(scalar, value))),
-        None => unsupported(span, "a hexadecimal number with so many digits"),
-    }
+    let prefix = if float.base == FloatBase::Hexadecimal { "0x" } else { "" };
+    let value = Value::parse_float(scalar, &format!("{prefix}{}", float.number));
+    value.map_or_else(|| error(span, "this is not a number"), |value| Ok(float_of(value)))
 }
 
-fn hexadecimal_float(text: &str) -> Option<f64> {
-    let (digits, exponent) = text.split_once(['p', 'P'])?;
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let mantissa = u128::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?;
-    let exponent = exponent.parse::<i32>().ok()?.checked_sub(4 * fraction.len() as i32)?;
-    // In two steps, since the power of two alone can be out of range.
-    Some(mantissa as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
+pub fn float_of(value: Value) -> Operand {
+    Operand::value(Type::new(Kind::Float(value.scalar())), value)
 }
 
 fn character(text: &str, span: Span) -> Result<Operand> {

@@ -109,9 +109,7 @@ impl<'a> Sema<'a> {
                 }
                 (Some(Place::Value(value)), bits) if let Some(word) = value.as_bits() => {
                     match bits {
-                        Some(bits) => {
-                            data.write_bits(offset, bits.mask(), u128::from(word) << bits.start)
-                        }
+                        Some(bits) => data.write_bits(offset, bits.mask(), word << bits.start),
                         None => data.write(offset, size, &word.to_le_bytes()),
                     }
                     last = Some(value);

@@ -22,6 +22,12 @@ pub struct Specifiers<'a> {
     pub attributes: Attributes,
 }
 
+impl Specifiers<'_> {
+    pub fn of(ty: Type) -> Self {
+        Self { ty, storage: None, is_inline: false, attributes: Attributes::default() }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Attributes {
     pub is_packed: bool,
@@ -133,7 +139,7 @@ impl<'a> Sema<'a> {
             _ => return error(span, "expected exactly one type"),
         };
         let ty = self.types.qualified(ty, qualifiers, span)?;
-        Ok(Specifiers { ty, storage: None, is_inline: false, attributes })
+        Ok(Specifiers { attributes, ..Specifiers::of(ty) })
     }
 
     pub(super) fn attributes(

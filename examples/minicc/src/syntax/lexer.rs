@@ -32,6 +32,7 @@ pub struct Token<'a> {
     pub span: Span,
 }
 
+#[derive(Clone)]
 pub struct Lexer<'a> {
     text: &'a str,
     position: usize,

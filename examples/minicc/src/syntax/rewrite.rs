@@ -22,6 +22,11 @@ pub const SECTION: &str = "__omp_section";
 /// Stands for a part of a section that was left out.
 pub const OMITTED: &str = "__omp_omitted";
 
+/// C23 lets a label stand before a declaration or a closing brace; lang-c wants a statement there.
+const FOLLOWS_ONLY_A_LABEL: [&str; 11] = [
+    "}", "char", "const", "double", "float", "int", "long", "short", "static", "struct", "unsigned",
+];
+
 #[derive(Default)]
 pub struct Rewriter<'a> {
     input: &'a str,
@@ -49,6 +54,9 @@ impl<'a> Rewriter<'a> {
         let mut attributes: Option<Span> = None;
         let (mut before_previous, mut previous) = ("", "");
         while let Some(token) = tokens.next() {
+            if previous == ":" && FOLLOWS_ONLY_A_LABEL.contains(&token.text) {
+                self.replace(Span { end: token.span.start, ..token.span }, ";");
+            }
             match token.text {
                 "#" => {
                     let line = Span { start: token.span.start, end: tokens.skip_line() };
@@ -63,6 +71,18 @@ impl<'a> Rewriter<'a> {
                     self.replace(span, " ");
                     attributes = Some(attributes.unwrap_or(span).to(span));
                     continue;
+                }
+                // lang-c has no attributes on statements, and this one is only a note.
+                "__attribute__"
+                    if tokens
+                        .clone()
+                        .nth(2)
+                        .is_some_and(|name| name.text.trim_matches('_') == "fallthrough") =>
+                {
+                    self.replace(
+                        token.span.to(closing_bracket(&mut tokens).unwrap_or(token.span)),
+                        " ",
+                    );
                 }
                 "{" => {
                     let is_record = [before_previous, previous]
@@ -190,6 +210,8 @@ impl<'a> Rewriter<'a> {
                         self.replace(token.span, &format!("[{SECTION}({part}"));
                     }
                 }
+                // Array shaping, `([n][m])p`, becomes a cast that C has no other use for.
+                "(" if next == Some("[") => self.replace(token.span, "(void"),
                 ":" if sections[index] => self.replace(token.span, &format!(",{part}")),
                 "]" if open_sections.pop() == Some(true) => self.replace(token.span, ")]"),
                 "#" | ";" => return error(token.span, "expected an expression"),

@@ -7,14 +7,14 @@ use cranelift_codegen::ir::{
     types,
 };
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
-use cranelift_module::{FuncOrDataId, Module};
+
 use omp_map::emit::{Capture, DataRegion};
 
-use super::{Generator, clif_signature, scalar_type};
+use super::{Generator, scalar_type};
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{
-    Access, AtomicOp, BinaryOp, Call, Comparison, Function, Inst, Label, LocalId, Op, Scalar,
-    Signedness, Temp, Value,
+    Access, AtomicOp, BinaryOp, Comparison, Function, Inst, Label, LocalId, Op, Scalar, Signedness,
+    Temp, Value,
 };
 
 /// Cranelift aligns its frames no further than this.
@@ -60,6 +60,10 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
         for (id, argument) in arguments {
             let local = &code.locals[id.0];
             match argument {
+                // A `long double` arrives as the address of the caller's copy.
+                Capture::Value(address) if local.size > 8 => {
+                    body.locals[id.0] = Some(Home::At(address))
+                }
                 Capture::Value(value) if local.is_assigned || local.register.is_none() => {
                     body.set(id, value)?
                 }
@@ -93,7 +97,7 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
         Ok(*self.locals[id.0].insert(home))
     }
 
-    fn address_of(&mut self, id: LocalId) -> Result<clif::Value> {
+    pub fn address_of(&mut self, id: LocalId) -> Result<clif::Value> {
         let align = self.code.locals[id.0].align;
         match self.home(id)? {
             Home::At(address) => Ok(address),
@@ -131,8 +135,11 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
             Value::Int(scalar, _) => {
                 self.builder.ins().iconst(scalar_type(scalar), value.as_bits().unwrap_or(0) as i64)
             }
-            Value::Float(Scalar::F32, number) => self.builder.ins().f32const(number as f32),
-            Value::Float(_, number) => self.builder.ins().f64const(number),
+            Value::Float(scalar, bytes) => match (scalar, u128::from_le_bytes(bytes)) {
+                (Scalar::F32, bits) => self.builder.ins().f32const(f32::from_bits(bits as u32)),
+                (Scalar::F64, bits) => self.builder.ins().f64const(f64::from_bits(bits as u64)),
+                (_, bits) => self.extended_constant(bits),
+            },
             Value::Address(symbol, 0) => self.generator.address(self.builder, symbol)?,
             Value::Address(symbol, offset) => {
                 let base = self.generator.address(self.builder, symbol)?;
@@ -149,8 +156,13 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
         let config = self.generator.isa.frontend_config();
         match *inst {
             Inst::Define(temp, ref op) => {
-                let value = self.operation(temp.scalar, op)?;
+                let extended = self.extended_operation(temp.scalar, op)?;
+                let value = extended.map_or_else(|| self.operation(temp.scalar, op), Ok)?;
                 self.define(temp, value);
+            }
+            Inst::Set(local, value) if value.scalar() == Scalar::F80 => {
+                let (address, value) = (self.address_of(local)?, self.value(value)?);
+                self.store_extended(address, value)?;
             }
             Inst::Set(local, value) => {
                 let value = self.value(value)?;
@@ -158,7 +170,9 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
             }
             Inst::Store { address, value, access } => {
                 let (address, stored) = (self.value(address)?, self.value(value)?);
-                if let Access::Plain { .. } = access {
+                if value.scalar() == Scalar::F80 {
+                    self.store_extended(address, stored)?;
+                } else if let Access::Plain { .. } = access {
                     self.builder.ins().store(FLAGS, stored, address, 0);
                 } else {
                     let bits = self.reinterpret(stored, scalar_type(value.scalar()).as_int());
@@ -196,10 +210,17 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
                 let mut switch = Switch::new();
                 for &(case, label) in cases {
                     let bits = Value::Int(value.scalar(), case).as_bits().unwrap_or(0);
-                    switch.set_entry(bits.into(), self.block(label));
+                    switch.set_entry(bits, self.block(label));
                 }
                 let (value, default) = (self.value(value)?, self.block(default));
                 switch.emit(self.builder, value, default);
+            }
+            Inst::Return(ref values)
+                if let [value] = values[..]
+                    && value.scalar() == Scalar::F80 =>
+            {
+                self.value(value).and_then(|value| self.push_result(value))?;
+                self.builder.ins().return_(&[]);
             }
             Inst::Return(ref values) => {
                 let values = self.values(values)?;
@@ -300,7 +321,7 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
         })
     }
 
-    fn convert(
+    pub fn convert(
         &mut self,
         value: clif::Value,
         to: clif::Type,
@@ -350,37 +371,6 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
         self.builder.ins().brif(was_disturbed, retry, &[], done, &[]);
         self.builder.switch_to_block(done);
         old
-    }
-
-    fn call(&mut self, call: &Call) -> Result<()> {
-        if let Some(result) = self.generator.job.known_result(call) {
-            let result = self.value(result)?;
-            self.define(call.results[0], result);
-            return Ok(());
-        }
-        let (arguments, signature) =
-            (self.values(&call.arguments)?, clif_signature(&call.signature)?);
-        let inst = if let Value::Address(symbol, 0) = call.callee
-            && let FuncOrDataId::Func(mut callee) =
-                self.generator.symbol(symbol, Some(&call.signature))?
-        {
-            if call.signature.fixed.is_some() {
-                callee = self.generator.variadic_thunk(callee)?;
-            }
-            let callee = self.generator.module.declare_func_in_func(callee, self.builder.func);
-            // Calls of one function can differ in their arguments.
-            let dfg = &mut self.builder.func.dfg;
-            dfg.signatures[dfg.ext_funcs[callee].signature] = signature;
-            self.builder.ins().call(callee, &arguments)
-        } else {
-            let (signature, callee) =
-                (self.builder.import_signature(signature), self.value(call.callee)?);
-            self.builder.ins().call_indirect(signature, callee, &arguments)
-        };
-        for (index, &temp) in call.results.iter().enumerate() {
-            self.define(temp, self.builder.inst_results(inst)[index]);
-        }
-        Ok(())
     }
 }
 

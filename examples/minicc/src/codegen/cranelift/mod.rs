@@ -1,14 +1,17 @@
 //! The Cranelift generator: symbols, data and the module as a whole.
 
 mod body;
+mod call;
 mod offload;
+mod x87;
 
+use std::collections::hash_map::Entry;
 use std::num::NonZeroUsize;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::{self as clif, AbiParam, ArgumentPurpose, UserFuncName, types};
+use cranelift_codegen::ir::{self as clif, AbiParam, UserFuncName, types};
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -19,8 +22,9 @@ use omp_map::emit::Capture;
 use rustc_hash::FxHashMap;
 
 use super::Job;
-use crate::ir::{Contents, Data, Function, Parameter, Scalar, Signature, SymbolId};
+use crate::ir::{Contents, Data, Function, Scalar, Signature, SymbolId};
 use body::Body;
+use call::lower_signature;
 
 /// How many functions wait for the compiler's threads at most, which bounds memory.
 const BATCH: usize = 256;
@@ -31,7 +35,7 @@ pub struct Generator<'a> {
     isa: OwnedTargetIsa,
     /// Symbols of other translation units are declared when they are first used.
     symbols: Vec<Option<FuncOrDataId>>,
-    variadic_thunks: FxHashMap<FuncId, FuncId>,
+    machine_code: FxHashMap<(Vec<u8>, Option<FuncId>), FuncId>,
     builder_context: FunctionBuilderContext,
     /// Functions that are translated and not yet compiled.
     pending: Vec<(FuncId, clif::Function)>,
@@ -68,29 +72,10 @@ fn scalar_type(scalar: Scalar) -> clif::Type {
         Scalar::Flag | Scalar::I8 => types::I8,
         Scalar::I16 => types::I16,
         Scalar::I32 => types::I32,
-        Scalar::I64 | Scalar::Pointer => types::I64,
+        Scalar::I64 | Scalar::Pointer | Scalar::F80 => types::I64,
         Scalar::F32 => types::F32,
         Scalar::F64 => types::F64,
     }
-}
-
-fn clif_signature(signature: &Signature) -> Result<clif::Signature> {
-    let mut converted = clif::Signature::new(isa::CallConv::SystemV);
-    for &parameter in &signature.parameters {
-        converted.params.push(match parameter {
-            Parameter::Scalar(scalar) => AbiParam::new(scalar_type(scalar)),
-            Parameter::Stack { size, align: ..=8 } => {
-                AbiParam::special(types::I64, ArgumentPurpose::StructArgument(size.try_into()?))
-            }
-            Parameter::Stack { .. } => {
-                bail!("Cranelift cannot pass an over-aligned struct by value; pass its address")
-            }
-        });
-    }
-    converted
-        .returns
-        .extend(signature.results.iter().map(|&scalar| AbiParam::new(scalar_type(scalar))));
-    Ok(converted)
 }
 
 impl<'a> Generator<'a> {
@@ -108,7 +93,7 @@ impl<'a> Generator<'a> {
             module: ObjectModule::new(object),
             isa,
             symbols: vec![None; job.program.symbols.len()],
-            variadic_thunks: FxHashMap::default(),
+            machine_code: FxHashMap::default(),
             builder_context: FunctionBuilderContext::new(),
             pending: Vec::new(),
             compilers: (0..threads.get().min(BATCH))
@@ -125,8 +110,8 @@ impl<'a> Generator<'a> {
         }
         for id in definitions {
             match (&job.program.symbols[id.0].contents, generator.symbol(id, None)?) {
-                (Contents::Function(_, Some(code)), FuncOrDataId::Func(id)) => {
-                    generator.define_function(id, code)?
+                (Contents::Function(signature, Some(code)), FuncOrDataId::Func(id)) => {
+                    generator.define_function(id, signature, code)?
                 }
                 (Contents::Variable(Some(data)), FuncOrDataId::Data(id)) => {
                     generator.define_data(id, data)?
@@ -148,7 +133,7 @@ impl<'a> Generator<'a> {
             Contents::Function(signature, _) => FuncOrDataId::Func(self.module.declare_function(
                 &name,
                 linkage,
-                &clif_signature(signature)?,
+                &lower_signature(signature)?.signature,
             )?),
             Contents::Variable(data) => {
                 let is_writable = data.as_ref().is_some_and(|data| !data.is_read_only);
@@ -168,7 +153,7 @@ impl<'a> Generator<'a> {
         {
             (Some(declared), _) => declared,
             (None, Contents::Function(signature, _)) => {
-                let signature = clif_signature(first_use.unwrap_or(signature))?;
+                let signature = lower_signature(first_use.unwrap_or(signature))?.signature;
                 FuncOrDataId::Func(self.module.declare_function(
                     &name,
                     Linkage::Import,
@@ -182,18 +167,23 @@ impl<'a> Generator<'a> {
         Ok(*self.symbols[id.0].insert(declared))
     }
 
-    /// Cranelift has no variadic calls. They differ only in that AL bounds the number of vector
-    /// registers in use, so they go through `mov al, 8; jmp callee`.
-    fn variadic_thunk(&mut self, callee: FuncId) -> Result<FuncId> {
-        if let Some(&thunk) = self.variadic_thunks.get(&callee) {
-            return Ok(thunk);
-        }
-        let thunk = self.module.declare_anonymous_function(&self.module.make_signature())?;
-        let jump =
-            ModuleReloc { offset: 3, kind: Reloc::X86CallPLTRel4, name: callee.into(), addend: -4 };
-        self.module.define_function_bytes(thunk, 1, &[0xb0, 8, 0xe9, 0, 0, 0, 0], &[jump])?;
-        self.variadic_thunks.insert(callee, thunk);
-        Ok(thunk)
+    /// A function of three words, given as bytes. Its last four can be a jump's distance to `tail`.
+    fn machine_code(&mut self, bytes: Vec<u8>, tail: Option<FuncId>) -> Result<FuncId> {
+        let slot = match self.machine_code.entry((bytes, tail)) {
+            Entry::Occupied(known) => return Ok(*known.get()),
+            Entry::Vacant(slot) => slot,
+        };
+        let (bytes, mut signature) = (&slot.key().0, self.module.make_signature());
+        signature.params = vec![AbiParam::new(types::I64); 3];
+        let id = self.module.declare_anonymous_function(&signature)?;
+        let jump = tail.map(|tail| ModuleReloc {
+            offset: bytes.len() as u32 - 4,
+            kind: Reloc::X86CallPLTRel4,
+            name: tail.into(),
+            addend: -4,
+        });
+        self.module.define_function_bytes(id, 1, bytes, jump.as_slice())?;
+        Ok(*slot.insert(id))
     }
 
     fn define_data(&mut self, id: cranelift_module::DataId, data: &Data) -> Result<()> {
@@ -221,13 +211,18 @@ impl<'a> Generator<'a> {
         Ok(self.module.define_data(id, &description)?)
     }
 
-    fn define_function(&mut self, id: FuncId, code: &'a Function) -> Result<()> {
+    fn define_function(
+        &mut self,
+        id: FuncId,
+        signature: &Signature,
+        code: &'a Function,
+    ) -> Result<()> {
+        let sources = lower_signature(signature)?.sources;
         self.translate(id, |generator, builder, parameters| {
-            let arguments = code
-                .parameters
+            let arguments = sources
                 .iter()
                 .zip(parameters)
-                .map(|(&local, &value)| (local, Capture::Value(value)));
+                .map(|(&source, &value)| (code.parameters[source], Capture::Value(value)));
             Body::emit(generator, builder, code, arguments, false)
         })
     }

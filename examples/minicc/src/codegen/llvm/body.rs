@@ -1,5 +1,7 @@
 //! The instructions of one function or target region, in LLVM's IR.
 
+use std::num::NonZeroU32;
+
 use anyhow::{Context, Result};
 use inkwell::basic_block::BasicBlock;
 use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAtomicRMWBinOp, core::LLVMBuildAtomicRMW};
@@ -113,7 +115,17 @@ impl<'g, 'ctx> Body<'g, 'ctx> {
                 self.temps[temp.index].context("a value is used before its definition")?
             }
             (Value::Address(symbol, offset), _) => generator.address(symbol, offset).into(),
-            (Value::Float(_, number), ty) => ty.into_float_type().const_float(number).into(),
+            (Value::Float(scalar, bytes), ty) => {
+                let (bits, width) = (
+                    u128::from_le_bytes(bytes),
+                    NonZeroU32::new(scalar.bits()).context("a float has no bits")?,
+                );
+                let integer =
+                    generator.context.custom_width_int_type(width).map_err(anyhow::Error::msg)?;
+                let bits =
+                    integer.const_int_arbitrary_precision(&[bits as u64, (bits >> 64) as u64]);
+                generator.builder.build_bit_cast(bits, ty, "")?
+            }
             (Value::Int(_, address), BasicTypeEnum::PointerType(ty)) => generator
                 .context
                 .i64_type()
@@ -121,7 +133,7 @@ impl<'g, 'ctx> Body<'g, 'ctx> {
                 .const_to_pointer(ty)
                 .into(),
             (Value::Int(..), ty) => {
-                ty.into_int_type().const_int(value.as_bits().unwrap_or(0), false).into()
+                ty.into_int_type().const_int(value.as_bits().unwrap_or(0) as u64, false).into()
             }
         })
     }

@@ -107,6 +107,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
             Scalar::I64 => self.context.i64_type().into(),
             Scalar::F32 => self.context.f32_type().into(),
             Scalar::F64 => self.context.f64_type().into(),
+            Scalar::F80 => self.context.x86_f80_type().into(),
             Scalar::Pointer => self.context.ptr_type(AddressSpace::default()).into(),
         }
     }

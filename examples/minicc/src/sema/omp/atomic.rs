@@ -11,7 +11,7 @@ use super::inspect::{binary, has_side_effects, stored_to, unbraced};
 use crate::diagnostic::{Result, error, unsupported};
 use crate::ir::{Access, AtomicOp, Comparison, Op, Scalar, Value};
 use crate::sema::operator::{ONE, applied_by, step_of};
-use crate::sema::place::Operand;
+use crate::sema::place::{Operand, Place};
 use crate::sema::statement::Stmt;
 use crate::sema::types::Type;
 use crate::sema::{Expr, Sema};
@@ -62,8 +62,8 @@ impl<'a> Sema<'a> {
         if target.ty.scalar().is_none() {
             return self.not_a_scalar(target.ty, location.span);
         }
-        if let crate::sema::place::Place::BitField { .. } = target.place {
-            return unsupported(location.span, "`atomic` on a bit-field");
+        if matches!(target.place, Place::BitField { .. }) || !target.ty.is_word() {
+            return unsupported(location.span, "`atomic` on a bit-field or a `long double`");
         }
         if let (Statement::Expression(_), [part]) = (&unbraced(statement).node, &parts[..])
             && self.single_instruction(part, location, target)?

@@ -1,7 +1,10 @@
 //! List items and their bounds, from C's syntax to the library's places and expressions.
 
-use lang_c::ast::{BinaryOperator as B, Expression, MemberOperator, UnaryOperator};
-use lang_c::span::Span;
+use lang_c::ast::{
+    BinaryOperator as B, CastExpression, Declarator, DeclaratorKind, DerivedDeclarator, Expression,
+    MemberOperator, UnaryOperator,
+};
+use lang_c::span::{Node, Span};
 use omp_map::clause::{self, Item, Place, Section};
 use omp_map::layout;
 use rustc_hash::FxHashMap;
@@ -11,7 +14,8 @@ use super::region::Boundary;
 use crate::diagnostic::{Result, error, unsupported};
 use crate::ir::{Contents, Inst, Parameter, Scalar, Signature, Value};
 use crate::sema::function::Frame;
-use crate::sema::scope::{Entity, VariableId};
+use crate::sema::scope::{Entity, Variable, VariableId};
+use crate::sema::specifier::Specifiers;
 use crate::sema::types::{Kind, Length, Type};
 use crate::sema::{Expr, Sema};
 use crate::syntax::literal::decode_identifiers;
@@ -63,6 +67,15 @@ fn section_parts(subscript: &Expr) -> Option<&[Expr]> {
         }
         _ => None,
     }
+}
+
+/// Whether a cast is what the rewriter made of `([n][m])p`. No other can be to an array.
+fn is_shaping(cast: &CastExpression) -> bool {
+    cast.type_name.node.declarator.as_ref().is_some_and(|declarator| {
+        let is_array = |derived: &Node<_>| matches!(derived.node, DerivedDeclarator::Array(_));
+        declarator.node.kind.node == DeclaratorKind::Abstract
+            && declarator.node.derived.first().is_some_and(is_array)
+    })
 }
 
 impl<'a> Sema<'a> {
@@ -123,6 +136,10 @@ impl<'a> Sema<'a> {
                 if unary.node.operator.node == UnaryOperator::Indirection =>
             {
                 self.pointee(context, &unary.node.operand)
+            }
+            Expression::Cast(cast) if is_shaping(&cast.node) => {
+                let shape = cast.node.type_name.node.declarator.as_ref();
+                Ok(self.computed_pointer(context, &cast.node.expression, shape)?.pointee())
             }
             _ if let Some((B::Index, base, subscript)) = binary(item) => {
                 self.subscripted(context, base, subscript)
@@ -186,20 +203,37 @@ impl<'a> Sema<'a> {
             {
                 Ok((self.place(context, base)?, None))
             }
-            // A cast or a call gives a pointer that no variable holds.
-            _ => match (self.varies(context, base), &mut context.draft) {
-                (false, Some(draft)) => {
-                    let (ty, value) = self.scalar(base)?;
-                    let name = format!("({})", self.spelling(base));
-                    let pointer = draft.directive.value(&name, self.types.layout(ty, base.span)?);
-                    draft.operands.push(value);
-                    draft.directive.set_unused(&pointer);
-                    self.set_extents(draft, &pointer, ty, base.span)?;
-                    Ok((Place::clone(&pointer), None))
-                }
-                _ => unsupported(base.span, "a computed pointer in a mapper or under an iterator"),
-            },
+            (_, Expression::Cast(cast)) if is_shaping(&cast.node) => {
+                Ok((self.place(context, base)?, None))
+            }
+            _ => Ok((self.computed_pointer(context, base, None)?, None)),
         }
+    }
+
+    /// A pointer that no variable holds, as from a cast or a call, or one to an array of a shape.
+    fn computed_pointer(
+        &mut self,
+        context: &mut Context<'_, 'a>,
+        pointer: &'a Expr,
+        shape: Option<&'a Node<Declarator>>,
+    ) -> Result<Place> {
+        let span = pointer.span;
+        let (false, Some(draft)) = (self.varies(context, pointer), &mut context.draft) else {
+            return unsupported(span, "a computed pointer in a mapper or under an iterator");
+        };
+        let (mut ty, value) = self.scalar(pointer)?;
+        if let Some(shape) = shape {
+            let element = Specifiers::of(self.dereference((ty, value), span)?.ty);
+            let array = self.declarator(&element, shape)?.ty;
+            ty = self.types.pointer_to(array, span)?;
+        }
+        let variable = draft
+            .directive
+            .value(&format!("({})", self.spelling(pointer)), self.types.layout(ty, span)?);
+        draft.operands.push(value);
+        draft.directive.set_unused(&variable);
+        self.set_extents(draft, &variable, ty, span)?;
+        Ok(Place::clone(&variable))
     }
 
     /// Makes a variable known to the directive, once.
@@ -369,7 +403,7 @@ impl<'a> Sema<'a> {
             frame.omp.boundary.map(|boundary| boundary.captures).unwrap_or_default()
         {
             code.parameters.push(parameter);
-            let crate::sema::scope::Variable { name, ty, .. } = self.variables[id.0];
+            let Variable { name, ty, .. } = self.variables[id.0];
             arguments.push(
                 match (context.iterators.get(&id), &context.mapper_variable, &mut context.draft) {
                     (Some(iterator), ..) => iterator.clone(),

@@ -102,8 +102,7 @@ impl<'a> Sema<'a> {
             (self.variables[id.0], &mut self.frame.omp);
         let search =
             || state.body.map(|body| Addressed::in_body(self.unit, body)).unwrap_or_default();
-        let is_plain =
-            matches!(storage, Storage::Local(_)) && ty.scalar().is_some() && !ty.is_volatile;
+        let is_plain = matches!(storage, Storage::Local(_)) && ty.is_word() && !ty.is_volatile;
         is_plain && (name.is_empty() || !state.addressed.get_or_insert_with(search).contains(name))
     }
 

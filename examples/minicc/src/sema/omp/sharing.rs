@@ -8,7 +8,7 @@ use super::atomic::atomic_op;
 use super::grid::{loop_start, nested_loops};
 use crate::diagnostic::{Result, error, unsupported};
 use crate::ir::{Scalar, Value};
-use crate::sema::constant::integer_of;
+use crate::sema::constant::{float_of, integer_of};
 use crate::sema::place::Operand;
 use crate::sema::scope::{Entity, Variable, VariableId};
 use crate::sema::statement::Stmt;
@@ -50,12 +50,11 @@ fn reduction_operator(clause: &Clause) -> Result<B> {
 }
 
 fn identity(operator: &B, ty: Type) -> Operand {
-    let float = |value| Operand::value(Type::DOUBLE, Value::Float(Scalar::F64, value));
     match operator {
         B::Less if ty.is_integer() => integer_of(ty, ty.limits().1),
         B::Greater if ty.is_integer() => integer_of(ty, ty.limits().0),
-        B::Less => float(f64::INFINITY),
-        B::Greater => float(f64::NEG_INFINITY),
+        B::Less => float_of(Value::float(Scalar::F64, f64::INFINITY)),
+        B::Greater => float_of(Value::float(Scalar::F64, f64::NEG_INFINITY)),
         B::BitwiseAnd => integer_of(Type::INT, -1),
         _ => integer_of(Type::INT, matches!(operator, B::Multiply | B::LogicalAnd).into()),
     }
@@ -63,7 +62,9 @@ fn identity(operator: &B, ty: Type) -> Operand {
 
 impl<'a> Sema<'a> {
     pub(super) fn scalar_variable(&self, item: &Expr) -> Option<VariableId> {
-        self.variable_named(item).ok().filter(|id| self.variables[id.0].ty.is_arithmetic())
+        self.variable_named(item).ok().filter(|id| {
+            self.variables[id.0].ty.is_word() && self.variables[id.0].ty.is_arithmetic()
+        })
     }
 
     /// Lowers a construct, apart from any `target` in it.

@@ -105,7 +105,7 @@ impl Type {
     pub const SIZE: Type = Type::new(Kind::Integer(Rank::Long, Unsigned));
     pub const FLOAT: Type = Type::new(Kind::Float(Scalar::F32));
     pub const DOUBLE: Type = Type::new(Kind::Float(Scalar::F64));
-    pub const LONG_DOUBLE: Type = Type::new(Kind::Unsupported("long double", 16, 16));
+    pub const LONG_DOUBLE: Type = Type::new(Kind::Float(Scalar::F80));
 
     pub const fn new(kind: Kind) -> Self {
         Self { kind, is_const: false, is_volatile: false, extra_align: None }
@@ -133,6 +133,11 @@ impl Type {
             Kind::Pointer(_) => Unsigned,
             _ => Signed,
         }
+    }
+
+    /// Whether it is a scalar of at most eight bytes.
+    pub fn is_word(self) -> bool {
+        self.layout_scalar().is_some()
     }
 
     pub fn is_integer(self) -> bool {
@@ -174,6 +179,7 @@ impl Type {
                 let is_signed = higher.signedness() == Signed && higher.holds(lower.limits().1);
                 Self::new(Kind::Integer(x.max(y), if is_signed { Signed } else { Unsigned }))
             }
+            _ if a == Self::LONG_DOUBLE || b == Self::LONG_DOUBLE => Self::LONG_DOUBLE,
             _ if a == Self::DOUBLE || b == Self::DOUBLE => Self::DOUBLE,
             _ => Self::FLOAT,
         }
@@ -190,6 +196,7 @@ impl Type {
             Scalar::I64 => either(S::I64, S::U64),
             Scalar::F32 => S::F32,
             Scalar::F64 => S::F64,
+            Scalar::F80 => return None,
             Scalar::Pointer => S::Pointer,
         })
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Bits, Field, FunctionType, Inner, Kind, Length, Rank, Type};
 use crate::diagnostic::{At, Result, error, unsupported};
-use crate::ir::Signedness;
+use crate::ir::{Scalar, Signedness};
 use crate::sema::declarator::Declared;
 use crate::sema::specifier::Attributes;
 use crate::syntax::literal::decode_identifiers;
@@ -62,7 +62,12 @@ impl Types {
     }
 
     pub fn layout(&mut self, ty: Type, span: Span) -> Result<TypeId> {
-        if let Kind::Unsupported(name, size, align) = ty.kind
+        let opaque = if ty.kind == Type::LONG_DOUBLE.kind {
+            Kind::Unsupported("long double", 16, 16)
+        } else {
+            ty.kind
+        };
+        if let Kind::Unsupported(name, size, align) = opaque
             && !self.derived.contains_key(&ty.kind)
         {
             self.derived
@@ -293,9 +298,9 @@ impl Types {
                 let names = ["", "char", "char", "short", "int", "long", "long long"];
                 format!("`{sign}{}`", names[rank as usize])
             }
-            Kind::Float(scalar) => {
-                if scalar.size() == 4 { "`float`" } else { "`double`" }.to_owned()
-            }
+            Kind::Float(Scalar::F32) => "`float`".to_owned(),
+            Kind::Float(Scalar::F64) => "`double`".to_owned(),
+            Kind::Float(_) => "`long double`".to_owned(),
             Kind::Pointer(_) => "a pointer".to_owned(),
             Kind::Array(..) => "an array".to_owned(),
             Kind::Function(_) => "a function".to_owned(),

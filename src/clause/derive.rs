@@ -222,7 +222,7 @@ impl<'a> Walk<'a> {
     fn follow(&mut self, path: Path, pointee: Pointee, length: Option<Expr>) {
         let pointer = path.live.map_or(path.place.clone(), |live| path.place.when(live));
         let place = match (pointee, length) {
-            (Pointee::Foreign, _) => pointer.view(0, 0, []),
+            (Pointee::Foreign, _) => pointer.section(0, 0),
             (_, Some(length)) => pointer.section(0, length),
             (_, None) => pointer.pointee(),
         };

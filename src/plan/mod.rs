@@ -9,6 +9,8 @@ mod check;
 mod data;
 mod expand;
 mod lower;
+mod picture;
+mod picture_svg;
 mod planning;
 mod print;
 mod resolve;
@@ -16,6 +18,7 @@ mod sharing;
 mod term;
 
 pub use data::{Entry, Footprint, Handling, Plan, Size, Step, Strided, Walk};
+pub use picture::Picture;
 pub use term::{Local, Quantity, Term, TermId};
 
 pub(crate) use data::{CapturePlan, Grid, Passing, Sources};

@@ -52,12 +52,7 @@ fn build(options: &Options) -> Result<ExitCode> {
 
     if let Some(form) = options.emit {
         let text = match form {
-            Emit::Plan => program
-                .directives
-                .iter()
-                .map(|directive| directive.plan.to_string())
-                .collect::<Vec<_>>()
-                .join("\n"),
+            Emit::Plan => plans(&program)?,
             Emit::LlvmIr => llvm::text(host)?,
             Emit::Clif => cranelift::text(host)?,
         };
@@ -95,6 +90,16 @@ fn analyse(options: &Options, preprocessed: &[u8]) -> Result<Program> {
     let mut source = Source::new(preprocessed);
     let program = syntax::parse(&mut source).and_then(|unit| sema::lower(&source, &unit, target));
     Ok(program.map_err(|diagnostics| Rendered(source.render(&diagnostics)))?)
+}
+
+/// Each directive's plan, followed by a picture of each struct that it maps.
+fn plans(program: &Program) -> Result<String> {
+    let mut parts = Vec::new();
+    for directive in &program.directives {
+        parts.push(directive.plan.to_string());
+        parts.extend(directive.plan.pictures(&program.layouts)?.iter().map(ToString::to_string));
+    }
+    Ok(parts.join("\n"))
 }
 
 fn compile(options: &Options, job: Job, images: &[Image]) -> Result<Vec<u8>> {

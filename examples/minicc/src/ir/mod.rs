@@ -331,6 +331,8 @@ impl Symbol {
 pub struct Program {
     pub symbols: Vec<Symbol>,
     pub directives: Vec<Planned>,
+    /// The types that the directives were planned with.
+    pub layouts: omp_map::layout::Types,
     /// The kernels and variables that the runtime is told about.
     pub table: omp_map::device::Offload,
     /// How device code reaches each `declare target` variable.

@@ -81,7 +81,7 @@ pub fn lower(source: &Source, unit: &Unit, target: Target) -> Result<Program> {
     }
     sema.complete_tentative_definitions()?;
     sema.select_device_code()?;
-    Ok(sema.program)
+    Ok(Program { layouts: sema.types.layouts, ..sema.program })
 }
 
 impl<'a> Sema<'a> {

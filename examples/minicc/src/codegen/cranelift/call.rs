@@ -71,7 +71,7 @@ impl Body<'_, '_, '_> {
                 self.generator.symbol(symbol, Some(&call.signature))?
         {
             if call.signature.fixed.is_some() {
-                callee = self.generator.machine_code(VARIADIC_THUNK.into(), Some(callee))?;
+                callee = self.generator.machine_code(&VARIADIC_THUNK, Some(callee))?;
             }
             let callee = self.generator.module.declare_func_in_func(callee, self.builder.func);
             // Calls of one function can differ in their arguments.

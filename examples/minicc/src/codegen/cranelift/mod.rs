@@ -3,58 +3,77 @@
 mod body;
 mod call;
 mod offload;
+mod threads;
 mod x87;
 
-use std::collections::hash_map::Entry;
 use std::num::NonZeroUsize;
 
 use anyhow::{Result, anyhow};
 use cranelift_codegen::binemit::Reloc;
-use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self as clif, AbiParam, UserFuncName, types};
-use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_module::{DataDescription, FuncId, FuncOrDataId, Linkage, Module, ModuleReloc};
+use cranelift_module::{
+    DataDescription, FuncId, FuncOrDataId, Linkage, Module, ModuleDeclarations, ModuleReloc,
+};
 use cranelift_object::{ObjectBuilder, ObjectModule};
+use omp_map::backend::cranelift::Fragment;
 use omp_map::device::Image;
 use omp_map::emit::Capture;
-use rustc_hash::FxHashMap;
+use omp_map::plan::Plan;
 
 use super::Job;
-use crate::ir::{Contents, Data, Function, Scalar, Signature, SymbolId};
+use crate::ir::{Contents, Data, Function, Region, Scalar, Signature, SymbolId};
 use body::Body;
 use call::lower_signature;
 
-/// How many functions wait for the compiler's threads at most, which bounds memory.
-const BATCH: usize = 256;
+/// What every thread starts from: the module's definitions, declared and not yet compiled.
+struct Outline<'a> {
+    job: Job<'a>,
+    isa: OwnedTargetIsa,
+    symbols: Vec<Option<FuncOrDataId>>,
+    definitions: Vec<Definition<'a>>,
+}
 
+#[derive(Clone, Copy)]
+enum Definition<'a> {
+    Function(FuncId, &'a Signature, &'a Function),
+    Kernel(FuncId, &'a Plan, &'a Region),
+    Data(cranelift_module::DataId, &'a Data),
+}
+
+/// One thread's state.
 pub struct Generator<'a> {
     job: Job<'a>,
-    module: ObjectModule,
+    /// A helper that is made on first use needs a name, by which the threads' copies become one.
+    module: Fragment,
     isa: OwnedTargetIsa,
     /// Symbols of other translation units are declared when they are first used.
     symbols: Vec<Option<FuncOrDataId>>,
-    machine_code: FxHashMap<(Vec<u8>, Option<FuncId>), FuncId>,
     builder_context: FunctionBuilderContext,
-    /// Functions that are translated and not yet compiled.
-    pending: Vec<(FuncId, clif::Function)>,
-    /// One for each thread.
-    compilers: Vec<cranelift_codegen::Context>,
+    compiler: cranelift_codegen::Context,
     /// If present, functions are printed here rather than compiled.
     listing: Option<String>,
 }
 
 /// Compiles to an object file.
 pub fn object(job: Job, images: &[Image], threads: NonZeroUsize) -> Result<Vec<u8>> {
-    Ok(Generator::run(job, images, threads, None)?.module.finish().emit()?)
+    let (outline, mut module) = Outline::declare(job)?;
+    threads::define(&outline, &mut module, threads)?;
+    if !images.is_empty() {
+        outline.register(&mut module, images)?;
+    }
+    Ok(module.finish().emit()?)
 }
 
 /// Compiles to Cranelift's text form.
 pub fn text(job: Job) -> Result<String> {
-    Ok(Generator::run(job, &[], NonZeroUsize::MIN, Some(String::new()))?
-        .listing
-        .unwrap_or_default())
+    let (outline, module) = Outline::declare(job)?;
+    let mut generator = Generator::new(&outline, module.declarations())?;
+    generator.listing = Some(String::new());
+    outline.definitions.iter().try_for_each(|&definition| generator.define(definition))?;
+    Ok(generator.listing.unwrap_or_default())
 }
 
 fn host_isa(optimize: bool) -> Result<OwnedTargetIsa> {
@@ -78,69 +97,66 @@ fn scalar_type(scalar: Scalar) -> clif::Type {
     }
 }
 
-impl<'a> Generator<'a> {
-    fn run(
-        job: Job<'a>,
-        images: &[Image],
-        threads: NonZeroUsize,
-        listing: Option<String>,
-    ) -> Result<Self> {
+impl<'a> Outline<'a> {
+    fn declare(job: Job<'a>) -> Result<(Self, ObjectModule)> {
         let isa = host_isa(job.optimize)?;
-        let object =
-            ObjectBuilder::new(isa.clone(), "minicc", cranelift_module::default_libcall_names())?;
-        let mut generator = Self {
-            job,
-            module: ObjectModule::new(object),
-            isa,
-            symbols: vec![None; job.program.symbols.len()],
-            machine_code: FxHashMap::default(),
-            builder_context: FunctionBuilderContext::new(),
-            pending: Vec::new(),
-            compilers: (0..threads.get().min(BATCH))
-                .map(|_| cranelift_codegen::Context::new())
-                .collect(),
-            listing,
-        };
-        let definitions = job.definitions();
-        for &id in &definitions {
-            generator.declare_definition(id)?;
+        let names = cranelift_module::default_libcall_names();
+        let mut module = ObjectModule::new(ObjectBuilder::new(isa.clone(), "minicc", names)?);
+        let symbols = vec![None; job.program.symbols.len()];
+        let mut outline = Self { job, isa, symbols, definitions: Vec::new() };
+        for id in job.definitions() {
+            outline.declare_definition(&mut module, id)?;
         }
         if job.device.is_some() {
-            generator.define_kernels()?;
+            outline.declare_kernels(&mut module)?;
         }
-        for id in definitions {
-            match (&job.program.symbols[id.0].contents, generator.symbol(id, None)?) {
-                (Contents::Function(signature, Some(code)), FuncOrDataId::Func(id)) => {
-                    generator.define_function(id, signature, code)?
-                }
-                (Contents::Variable(Some(data)), FuncOrDataId::Data(id)) => {
-                    generator.define_data(id, data)?
-                }
-                _ => {}
-            }
-        }
-        if !images.is_empty() {
-            generator.register(images)?;
-        }
-        generator.compile_pending()?;
-        Ok(generator)
+        Ok((outline, module))
     }
 
-    fn declare_definition(&mut self, id: SymbolId) -> Result<()> {
+    fn declare_definition(&mut self, module: &mut ObjectModule, id: SymbolId) -> Result<()> {
         let (name, is_exported) = self.job.defined_name(id);
         let linkage = if is_exported { Linkage::Export } else { Linkage::Local };
         self.symbols[id.0] = Some(match &self.job.program.symbols[id.0].contents {
-            Contents::Function(signature, _) => FuncOrDataId::Func(self.module.declare_function(
-                &name,
-                linkage,
-                &lower_signature(signature)?.signature,
-            )?),
+            Contents::Function(signature, code) => {
+                let id = module.declare_function(
+                    &name,
+                    linkage,
+                    &lower_signature(signature)?.signature,
+                )?;
+                self.definitions
+                    .extend(code.iter().map(|code| Definition::Function(id, signature, code)));
+                FuncOrDataId::Func(id)
+            }
             Contents::Variable(data) => {
                 let is_writable = data.as_ref().is_some_and(|data| !data.is_read_only);
-                FuncOrDataId::Data(self.module.declare_data(&name, linkage, is_writable, false)?)
+                let id = module.declare_data(&name, linkage, is_writable, false)?;
+                self.definitions.extend(data.iter().map(|data| Definition::Data(id, data)));
+                FuncOrDataId::Data(id)
             }
         });
         Ok(())
+    }
+}
+
+impl<'a> Generator<'a> {
+    fn new(outline: &Outline<'a>, shared: &ModuleDeclarations) -> Result<Self> {
+        Ok(Self {
+            job: outline.job,
+            module: Fragment::new(outline.isa.clone(), shared)?,
+            isa: outline.isa.clone(),
+            symbols: outline.symbols.clone(),
+            builder_context: FunctionBuilderContext::new(),
+            compiler: cranelift_codegen::Context::new(),
+            listing: None,
+        })
+    }
+
+    fn define(&mut self, definition: Definition<'a>) -> Result<()> {
+        match definition {
+            Definition::Function(id, signature, code) => self.define_function(id, signature, code),
+            Definition::Kernel(id, plan, region) => self.define_kernel(id, plan, region),
+            Definition::Data(id, data) => self.define_data(id, data),
+        }
     }
 
     /// A function of another translation unit takes its signature from `first_use`.
@@ -168,14 +184,17 @@ impl<'a> Generator<'a> {
     }
 
     /// A function of three words, given as bytes. Its last four can be a jump's distance to `tail`.
-    fn machine_code(&mut self, bytes: Vec<u8>, tail: Option<FuncId>) -> Result<FuncId> {
-        let slot = match self.machine_code.entry((bytes, tail)) {
-            Entry::Occupied(known) => return Ok(*known.get()),
-            Entry::Vacant(slot) => slot,
-        };
-        let (bytes, mut signature) = (&slot.key().0, self.module.make_signature());
+    fn machine_code(&mut self, bytes: &[u8], tail: Option<FuncId>) -> Result<FuncId> {
+        let declarations = self.module.declarations();
+        let target = tail.map(|tail| declarations.get_function_decl(tail).linkage_name(tail));
+        let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        let name = format!("{}.code.{digits}", target.unwrap_or("minicc".into()));
+        if let Some(FuncOrDataId::Func(known)) = self.module.get_name(&name) {
+            return Ok(known);
+        }
+        let mut signature = self.module.make_signature();
         signature.params = vec![AbiParam::new(types::I64); 3];
-        let id = self.module.declare_anonymous_function(&signature)?;
+        let id = self.module.declare_function(&name, Linkage::Local, &signature)?;
         let jump = tail.map(|tail| ModuleReloc {
             offset: bytes.len() as u32 - 4,
             kind: Reloc::X86CallPLTRel4,
@@ -183,7 +202,7 @@ impl<'a> Generator<'a> {
             addend: -4,
         });
         self.module.define_function_bytes(id, 1, bytes, jump.as_slice())?;
-        Ok(*slot.insert(id))
+        Ok(id)
     }
 
     fn define_data(&mut self, id: cranelift_module::DataId, data: &Data) -> Result<()> {
@@ -252,68 +271,11 @@ impl<'a> Generator<'a> {
             cranelift_codegen::verify_function(&function, &*self.isa)?;
             let name = self.module.declarations().get_function_decl(id).linkage_name(id);
             listing.push_str(&format!("; {name}\n{function}\n"));
-        } else {
-            self.pending.push((id, function));
+            return Ok(());
         }
-        // A lone thread compiles each function while it is still in the cache.
-        let batch = if self.compilers.len() == 1 { 1 } else { BATCH };
-        if self.pending.len() >= batch { self.compile_pending() } else { Ok(()) }
+        self.compiler.clear();
+        self.compiler.func = function;
+        let compiled = self.module.define_function(id, &mut self.compiler);
+        compiled.map_err(|error| anyhow!("Cranelift failed: {error:?}"))
     }
-
-    /// Functions are defined in their order, so the object does not depend on the threads.
-    fn compile_pending(&mut self) -> Result<()> {
-        let share = self.pending.len().div_ceil(self.compilers.len()).max(1);
-        let (isa, mut shares) =
-            (&*self.isa, self.pending.chunks_mut(share).zip(&mut self.compilers));
-        let run = |(functions, compiler): (&mut [_], &mut _)| -> Result<Vec<Compiled>> {
-            functions
-                .iter_mut()
-                .map(|(id, function)| compile(isa, compiler, *id, function))
-                .collect()
-        };
-        let compiled = std::thread::scope(|scope| {
-            let own = shares.next();
-            let others: Vec<_> = shares.map(|share| scope.spawn(move || run(share))).collect();
-            let joined = others.into_iter().map(|thread| {
-                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            });
-            own.map(run).into_iter().chain(joined).collect::<Result<Vec<_>>>()
-        })?;
-        self.pending.clear();
-        for Compiled { id, align, code, relocations } in compiled.into_iter().flatten() {
-            self.module.define_function_bytes(id, align, &code, &relocations)?;
-        }
-        Ok(())
-    }
-}
-
-struct Compiled {
-    id: FuncId,
-    align: u64,
-    code: Vec<u8>,
-    relocations: Vec<ModuleReloc>,
-}
-
-fn compile(
-    isa: &dyn TargetIsa,
-    compiler: &mut cranelift_codegen::Context,
-    id: FuncId,
-    function: &mut clif::Function,
-) -> Result<Compiled> {
-    compiler.clear();
-    std::mem::swap(&mut compiler.func, function);
-    compiler
-        .compile(isa, &mut ControlPlane::default())
-        .map_err(|error| anyhow!("Cranelift failed: {:?}", error.inner))?;
-    let buffer = &compiler.compiled_code().ok_or_else(|| anyhow!("Cranelift gave no code"))?.buffer;
-    let relocations = buffer
-        .relocs()
-        .iter()
-        .map(|relocation| ModuleReloc::from_mach_reloc(relocation, &compiler.func, id));
-    Ok(Compiled {
-        id,
-        align: buffer.alignment.into(),
-        code: buffer.data().to_vec(),
-        relocations: relocations.collect(),
-    })
 }

@@ -3,38 +3,48 @@
 use anyhow::{Context, Result};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 use cranelift_frontend::FunctionBuilder;
-use cranelift_module::{FuncOrDataId, Module};
+use cranelift_module::{FuncId, FuncOrDataId, Module};
 use cranelift_object::ObjectModule;
-use omp_map::backend::cranelift::{Cranelift, CraneliftModule, declare_kernel};
+use omp_map::backend::cranelift::{Cranelift, CraneliftModule, Fragment, declare_kernel};
 use omp_map::device::Image;
 use omp_map::emit::{self, Builder, Captures, DataRegion, HostRegion};
 use omp_map::plan::Plan;
 
-use super::{Body, Generator};
+use super::{Body, Definition, Generator, Outline};
 use crate::codegen::{bind, translations};
 use crate::ir::{Offload, Planned, Region, SymbolId};
 
-impl<'a> Generator<'a> {
-    /// In a device module, defines the kernels and the pointers to `link` variables.
-    pub(super) fn define_kernels(&mut self) -> Result<()> {
+impl Outline<'_> {
+    /// In a device module, declares the kernels and defines the pointers to `link` variables.
+    pub(super) fn declare_kernels(&mut self, module: &mut ObjectModule) -> Result<()> {
         let program = self.job.program;
-        program.table.define_references(&mut CraneliftModule(&mut self.module))?;
+        program.table.define_references(&mut CraneliftModule(module))?;
         for (plan, region) in program.kernels() {
-            let id = declare_kernel(&mut self.module, &region.kernel)?;
-            self.translate(id, |generator, builder, _| {
-                let captures =
-                    Cranelift::new(&mut generator.module, builder).kernel_captures(plan)?;
-                generator.region(builder, region, &captures)?;
-                builder.ins().return_(&[]);
-                Ok(())
-            })?;
+            let id = declare_kernel(module, &region.kernel)?;
+            self.definitions.push(Definition::Kernel(id, plan, region));
         }
         Ok(())
     }
 
     /// In the host's module, embeds the images.
-    pub(super) fn register(&mut self, images: &[Image]) -> Result<()> {
-        Ok(self.job.program.table.register(&mut CraneliftModule(&mut self.module), images)?)
+    pub(super) fn register(&self, module: &mut ObjectModule, images: &[Image]) -> Result<()> {
+        Ok(self.job.program.table.register(&mut CraneliftModule(module), images)?)
+    }
+}
+
+impl<'a> Generator<'a> {
+    pub(super) fn define_kernel(
+        &mut self,
+        id: FuncId,
+        plan: &Plan,
+        region: &'a Region,
+    ) -> Result<()> {
+        self.translate(id, |generator, builder, _| {
+            let captures = Cranelift::new(&mut generator.module, builder).kernel_captures(plan)?;
+            generator.region(builder, region, &captures)?;
+            builder.ins().return_(&[]);
+            Ok(())
+        })
     }
 
     pub(super) fn address(
@@ -70,7 +80,7 @@ impl<'a> Generator<'a> {
 }
 
 impl<'a, 'f> Body<'_, 'a, 'f> {
-    fn library(&mut self) -> Cranelift<'_, 'f, ObjectModule> {
+    fn library(&mut self) -> Cranelift<'_, 'f, Fragment> {
         Cranelift::new(&mut self.generator.module, self.builder)
     }
 

@@ -65,7 +65,7 @@ impl Body<'_, '_, '_> {
         a: clif::Value,
         b: clif::Value,
     ) -> Result<()> {
-        let function = self.generator.machine_code([&code.concat(), RETURN].concat(), None)?;
+        let function = self.generator.machine_code(&[&code.concat(), RETURN].concat(), None)?;
         let function = self.generator.module.declare_func_in_func(function, self.builder.func);
         self.builder.ins().call(function, &[result, a, b]);
         Ok(())

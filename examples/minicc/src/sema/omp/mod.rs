@@ -46,7 +46,8 @@ impl Target {
     pub fn empty_program(&self, source: &Source) -> Program {
         let table = omp_map::device::Offload::new(source.identity(), &crate::HOST, self.runtime);
         let (symbols, directives, device_globals, device_symbols, offloads) = Default::default();
-        Program { symbols, directives, table, device_globals, device_symbols, offloads }
+        let layouts = self.layouts.clone();
+        Program { symbols, directives, layouts, table, device_globals, device_symbols, offloads }
     }
 }
 

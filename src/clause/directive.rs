@@ -222,6 +222,11 @@ impl Directive {
         self.amend(variable, |declaration| declaration.read_only = true)
     }
 
+    /// Says where the region first uses the variable, for messages about its implicit mapping.
+    pub fn set_used_at(&mut self, variable: &Variable, span: Span) -> &mut Self {
+        self.amend(variable, |declaration| declaration.used_at = Some(span))
+    }
+
     /// Says that only the clauses of a `target` mention the variable, and its region does not.
     pub fn set_unused(&mut self, variable: &Variable) -> &mut Self {
         self.amend(variable, |declaration| declaration.used = false)
@@ -300,6 +305,7 @@ impl Directive {
             declare_target: None,
             read_only: false,
             used: true,
+            used_at: None,
         });
         (id, name)
     }

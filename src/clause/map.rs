@@ -128,6 +128,10 @@ pub struct Item {
 }
 
 impl Item {
+    pub(crate) fn respelled(&self, text: String) -> Self {
+        Self { text: Some(text.into()), ..self.clone() }
+    }
+
     /// Where the item stands, if the front end said.
     pub fn span(&self) -> Option<&Span> {
         self.span.as_ref()

@@ -28,48 +28,79 @@ impl Display for BinaryOp {
 
 impl Display for Expr {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match &self.kind {
-            ExprKind::Constant(value) => value.fmt(f),
-            ExprKind::Operand(_, name) => name.fmt(f),
-            ExprKind::Iterator(iteration) => iteration.name().fmt(f),
-            ExprKind::Symbol(name) => write!(f, "&{name}"),
-            ExprKind::ValueOf(place) => place.fmt(f),
-            ExprKind::AddressOf(place) => write!(f, "&{place}"),
-            ExprKind::Load(_, address) => write!(f, "*{address}"),
-            ExprKind::Convert(_, inner) => inner.fmt(f),
-            ExprKind::Binary(op, sides) => write!(f, "({} {op} {})", sides[0], sides[1]),
-            ExprKind::Select(parts) => write!(f, "({} ? {} : {})", parts[0], parts[1], parts[2]),
-            ExprKind::Call(parts) => write!(f, "({})(…)", parts[0]),
-            ExprKind::PastLimits => f.write_str("…"),
-        }
+        Bound(self, None).fmt(f)
     }
 }
 
 impl Display for Place {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let bound = |bound: &Option<Expr>, f: &mut Formatter<'_>| {
-            bound.as_ref().map_or(Ok(()), |expr| expr.fmt(f))
+        Bound(self, None).fmt(f)
+    }
+}
+
+impl Place {
+    /// The text of a mapper's item, with `value` in place of the mapper's variable.
+    pub(crate) fn applied_to(&self, value: &str) -> String {
+        Bound(self, Some(value)).to_string()
+    }
+}
+
+/// A tree, with the text that stands for a mapper's variable in it.
+struct Bound<'a, T>(&'a T, Option<&'a str>);
+
+impl Display for Bound<'_, Expr> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let part = |expr| Bound::<Expr>(expr, self.1);
+        match &self.0.kind {
+            ExprKind::Constant(value) => value.fmt(f),
+            ExprKind::Operand(_, name) => name.fmt(f),
+            ExprKind::Iterator(iteration) => iteration.name().fmt(f),
+            ExprKind::Symbol(name) => write!(f, "&{name}"),
+            ExprKind::ValueOf(place) => Bound(place, self.1).fmt(f),
+            ExprKind::AddressOf(place) => write!(f, "&{}", Bound(place, self.1)),
+            ExprKind::Load(_, address) => write!(f, "*{}", part(address)),
+            ExprKind::Convert(_, inner) => part(inner).fmt(f),
+            ExprKind::Binary(op, sides) => {
+                write!(f, "({} {op} {})", part(&sides[0]), part(&sides[1]))
+            }
+            ExprKind::Select(all) => {
+                write!(f, "({} ? {} : {})", part(&all[0]), part(&all[1]), part(&all[2]))
+            }
+            ExprKind::Call(all) => write!(f, "({})(…)", part(&all[0])),
+            ExprKind::PastLimits => f.write_str("…"),
+        }
+    }
+}
+
+impl Display for Bound<'_, Place> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (outer, access) = match self.0.kind() {
+            PlaceKind::Variable(_, name) => return name.fmt(f),
+            PlaceKind::MapperVariable(name) => return self.1.unwrap_or(name).fmt(f),
+            PlaceKind::At { name, .. } => return name.fmt(f),
+            PlaceKind::PastLimits => return f.write_str("…"),
+            PlaceKind::Within(outer, access) => (Bound(outer, self.1), access),
         };
-        match self.kind() {
-            PlaceKind::Variable(_, name) => name.fmt(f),
-            PlaceKind::MapperVariable(name) | PlaceKind::At { name, .. } => name.fmt(f),
-            PlaceKind::PastLimits => f.write_str("…"),
-            PlaceKind::Within(outer, Access::Field(name)) => match outer.kind() {
-                PlaceKind::Within(pointer, Access::Deref) => write!(f, "{pointer}->{name}"),
+        let bound = |before: &str, expr: Option<&Expr>, f: &mut Formatter<'_>| {
+            f.write_str(before)?;
+            expr.map_or(Ok(()), |expr| Bound(expr, self.1).fmt(f))
+        };
+        match access {
+            Access::Field(name) => match outer.0.kind() {
+                PlaceKind::Within(pointer, Access::Deref) => {
+                    write!(f, "{}->{name}", Bound(pointer, self.1))
+                }
                 _ => write!(f, "{outer}.{name}"),
             },
-            PlaceKind::Within(outer, Access::Deref) => write!(f, "{outer}[0]"),
-            PlaceKind::Within(outer, Access::Index(index)) => write!(f, "{outer}[{index}]"),
-            PlaceKind::Within(outer, Access::When(_)) => outer.fmt(f),
-            PlaceKind::Within(outer, Access::View { axes, .. }) => {
-                write!(f, "{outer}{}", "[:]".repeat(axes.len()))
-            }
-            PlaceKind::Within(outer, Access::Section(section)) => {
-                write!(f, "{outer}[")?;
-                bound(&section.lower, f)?;
-                f.write_str(":")?;
-                bound(&section.length, f)?;
-                section.stride.as_ref().map_or(Ok(()), |stride| write!(f, ":{stride}"))?;
+            Access::Deref => write!(f, "{outer}[0]"),
+            Access::Index(index) => write!(f, "{outer}[{}]", Bound(index, self.1)),
+            Access::When(_) => outer.fmt(f),
+            Access::View { axes, .. } => write!(f, "{outer}{}", "[:]".repeat(axes.len())),
+            Access::Section(section) => {
+                outer.fmt(f)?;
+                bound("[", section.lower.as_ref(), f)?;
+                bound(":", section.length.as_ref(), f)?;
+                bound(if section.stride.is_some() { ":" } else { "" }, section.stride.as_ref(), f)?;
                 f.write_str("]")
             }
         }

@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::{Expr, Place};
+use crate::Span;
 use crate::layout::{Scalar, TypeId};
 
 /// An operand's position, and the directive that it belongs to.
@@ -63,4 +64,5 @@ pub(crate) struct Declaration {
     pub declare_target: Option<DeclareTarget>,
     pub read_only: bool,
     pub used: bool,
+    pub used_at: Option<Span>,
 }

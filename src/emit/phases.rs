@@ -39,6 +39,7 @@ impl Phases {
         }
         let wanted = [
             (self.handling.contains(Handling::REFRESH), Routine::Refresh),
+            (self.handling.contains(Handling::REATTACH), Routine::ForgetAttachments),
             (plan.may_alias, Routine::FindAliases),
             (plan.decides_attachments || self.attaches_itself, Routine::DecideAttachments),
         ];

@@ -179,9 +179,10 @@ impl Writer<'_> {
                 put(bytes, word_slot, word(if offset.is_ok() { anchor } else { address }));
                 put(bytes, offset_slot, offset.unwrap_or(0).into());
             }
-            let (count, factor) = match entry.size.as_constant().map(u32::try_from) {
+            let size = entry.pointee.unwrap_or(entry.size);
+            let (count, factor) = match size.as_constant().map(u32::try_from) {
                 Some(Ok(size)) => (1.into(), size.into()),
-                _ => (entry.size.count, entry.size.unit),
+                _ => (size.count, size.unit),
             };
             put(bytes, row::SIZE_WORD, word(count));
             put(bytes, row::SIZE_FACTOR, factor);

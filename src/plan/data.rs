@@ -137,6 +137,8 @@ pub struct Entry {
     /// A pointer on the way to the storage. While it is null the entry does nothing.
     pub guard: Option<Quantity>,
     pub(crate) sources: Sources,
+    /// Under [`Handling::REATTACH`], the size of the pointee.
+    pub(crate) pointee: Option<Size>,
 }
 
 impl Entry {
@@ -150,7 +152,16 @@ impl Entry {
         let mut sources = Sources::from_iter(sources);
         sources.sort_unstable();
         sources.dedup();
-        Self { base, begin, size, flags, handling: Handling::empty(), guard: None, sources }
+        Self {
+            base,
+            begin,
+            size,
+            flags,
+            handling: Handling::empty(),
+            guard: None,
+            sources,
+            pointee: None,
+        }
     }
 }
 
@@ -196,6 +207,12 @@ bitflags::bitflags! {
         /// Copy back the same bytes of many elements through one buffer. The base holds the
         /// elements' stride in its upper half, and the length of each piece in its lower.
         const GATHER = 32;
+        /// If the pointer is present and its pointee is not, make the runtime forget the pointer's
+        /// earlier attachment. It would keep that one's host value, to restore on a copy back,
+        /// whenever the new pointee gets the old one's device address.
+        const REATTACH = 64;
+        /// Holds pointers, so that one look-up can tell that they are all absent.
+        const HOLDER = 128;
     }
 }
 

@@ -93,9 +93,10 @@ impl Plan {
 
     fn row(&self, label: String, entry: &Entry) -> Line {
         let mut flags = entry.flags.to_string();
-        if !entry.handling.is_empty() {
-            flags += &entry
-                .handling
+        // These two go with nearly every pointer, and change nothing that a program can see.
+        let handling = entry.handling - Handling::HOLDER - Handling::REATTACH;
+        if !handling.is_empty() {
+            flags += &handling
                 .iter_names()
                 .map(|(name, _)| format!(" +{}", name.to_lowercase()))
                 .collect::<String>();
@@ -118,7 +119,7 @@ impl Plan {
 
     fn lines(&self, steps: &[Step], depth: usize, lines: &mut Vec<Line>) {
         let indent = "  ".repeat(depth);
-        let mut heading = |text: String, body: &[Step], lines: &mut Vec<Line>| {
+        let heading = |text: String, body: &[Step], lines: &mut Vec<Line>| {
             lines.push(Line::Note(format!("{indent}{text}")));
             self.lines(body, depth + 1, lines);
         };

@@ -42,7 +42,8 @@ impl<'a> Planning<'a> {
                     (self.explicit(scope, variable, clause, item, &located).map(Some), Some(item))
                 }
                 None if directive.kind == DirectiveKind::Target && declaration.used => {
-                    (self.implicit(scope, variable, declaration), None)
+                    let found = self.implicit(scope, variable, declaration);
+                    (found.map_err(|error| error.with_span(declaration.used_at.clone())), None)
                 }
                 None => continue,
             };
@@ -169,7 +170,8 @@ impl<'a> Planning<'a> {
         variable: &Variable,
         declaration: &Declaration,
     ) -> Result<Option<Wanted>> {
-        let (item, index) = (Item::from(variable), variable.id.index);
+        let (item, index) =
+            (Item { span: declaration.used_at.clone(), ..variable.into() }, variable.id.index);
         let (whole, source) = (self.locate(variable, &Names::default())?, self.source(&item)?);
         let category = match self.types.get(whole.ty)?.kind() {
             Kind::Pointer(_) => Category::Pointer,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Size;
 use crate::clause::BinaryOp::{self, Add, Below, Div, Less, Mul, NotEqual, Sub};
-use crate::clause::Place;
+use crate::clause::Item;
 use crate::layout::Scalar;
 
 /// A [`Term`] of one plan.
@@ -93,7 +93,7 @@ pub(crate) struct Terms {
     list: Vec<(Term, Option<Local>)>,
     known: FxHashMap<Term, TermId>,
     /// The places that terms were read from, by which plans print them.
-    labels: FxHashMap<TermId, Place>,
+    labels: FxHashMap<TermId, Item>,
 }
 
 impl Terms {
@@ -105,13 +105,13 @@ impl Terms {
         self.list.len()
     }
 
-    pub fn label(&mut self, value: Quantity, place: &Place) {
+    pub fn label(&mut self, value: Quantity, item: impl FnOnce() -> Item) {
         if let Quantity { term: Some(term), constant: 0 } = value {
-            self.labels.entry(term).or_insert_with(|| place.clone());
+            self.labels.entry(term).or_insert_with(item);
         }
     }
 
-    pub fn label_of(&self, term: TermId) -> Option<&Place> {
+    pub fn label_of(&self, term: TermId) -> Option<&Item> {
         self.labels.get(&term)
     }
 

@@ -5,7 +5,7 @@
 
 enum { ROWS = 4000000 };
 typedef struct { char *text; } Row;
-#pragma omp declare mapper(Row r) map(r, r.text[0:1])
+#pragma omp declare mapper(Row r) map(r, r.text[0:1]) /* stops: r.text[0:1] of rows[i] | memory */
 
 int main(void) {
   Row *rows = malloc(ROWS * sizeof(Row));
@@ -16,6 +16,6 @@ int main(void) {
 
   struct rlimit nothing_more = {1, 1};
   setrlimit(RLIMIT_AS, &nothing_more);
-#pragma omp target enter data map(to: rows[0:ROWS]) /* stops: rows[0:ROWS] | memory */
+#pragma omp target enter data map(to: rows[0:ROWS])
   return after();
 }

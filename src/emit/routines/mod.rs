@@ -92,6 +92,7 @@ routines! {
     FindAliases = aliases::find_aliases(List);
     Covers = aliases::covers(List, entering: I64);
     DecideAttachments = attach::decide_attachments(List);
+    ForgetAttachments = attach::forget_attachments(List);
     Attach = attach::attach(List);
     CheckPresent = transfer::check_present(List, report: I64);
     ForgetPresent = transfer::forget_present(List);

@@ -82,7 +82,7 @@ pub(super) fn update_direct<'b, B: Builder>(
     flags: Word<'b, B>,
     item: Word<'b, B>,
 ) {
-    let (builder, name) = (list.builder(), list.name(item));
+    let name = list.name(item);
     let (last, stride) = (dimensions.get(dimension::COUNT) - 1, dimensions.get(dimension::STRIDE));
     let length = (dimensions + i64::from(dimension::SIZE)).get(dimension::STRIDE);
     let (copy, inward) = (list.device_address(begin), flags.has(Flags::TO));

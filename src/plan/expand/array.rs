@@ -3,7 +3,7 @@
 
 use super::{Motion, Range, Role, Scope, Subject};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::{BinaryOp, DirectiveKind, Mapper};
+use crate::clause::{BinaryOp, DirectiveKind, Item, Mapper};
 use crate::error::Result;
 use crate::layout::TypeId;
 use crate::plan::lower::{Gaps, Run};
@@ -27,6 +27,17 @@ struct Elements {
     own: Vec<Range>,
 }
 
+/// `rows[i]`, from `rows[0:n]` or `rows`.
+fn element_of(array: &Item, index: &str) -> Item {
+    let (text, mut depth) = (array.to_string(), 0);
+    let opens_last_subscript = |c| {
+        depth += i32::from(c == ']') - i32::from(c == '[');
+        depth == 0
+    };
+    let section = text.rfind(opens_last_subscript).filter(|&at| text[at..].contains(':'));
+    array.respelled(format!("{}[{index}]", &text[..section.unwrap_or(text.len())]))
+}
+
 impl<'a> Planning<'a> {
     pub(super) fn add_array(
         &mut self,
@@ -35,8 +46,8 @@ impl<'a> Planning<'a> {
         subject: Subject<'_>,
         mapper: Option<&'a Mapper>,
     ) -> Result<()> {
-        let (along, first, index) =
-            (array.dimensions[0], self.address(array), self.terms.local("i"));
+        let (along, first, (index, name)) =
+            (array.dimensions[0], self.address(array), self.counter());
         let advance = self.terms.mul(index.into(), along.stride);
         let current = self.terms.add(first, advance);
         let (mut body, ty) = (Scope::default(), array.ty);
@@ -48,7 +59,8 @@ impl<'a> Planning<'a> {
                 ty,
                 self.types.get(ty)?.align(),
             );
-            self.add_value(&mut body, element, subject, mapper)?;
+            let item = &element_of(subject.item, name);
+            self.add_value(&mut body, element, Subject { item, ..subject }, mapper)?;
         }
         self.note_footprints(&body.ranges);
 

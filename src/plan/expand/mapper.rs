@@ -10,6 +10,9 @@ use crate::plan::Size;
 use crate::plan::planning::Planning;
 use crate::plan::resolve::{Block, Located, Names};
 
+/// A mapper's items repeat their value's text, which could otherwise double at each level.
+const LONGEST_VALUE_TEXT: usize = 120;
+
 impl<'a> Planning<'a> {
     /// The mapper of this name for the elements of a flattened place. Only the default may be missing.
     pub(super) fn find_mapper(
@@ -71,7 +74,9 @@ impl<'a> Planning<'a> {
         subject: Subject<'_>,
         mapper: Option<&'a Mapper>,
     ) -> Result<()> {
-        value.cautious = true;
+        let text = Some(subject.item.to_string()).filter(|text| text.len() <= LONGEST_VALUE_TEXT);
+        (value.cautious, value.in_union, value.mapped_as) =
+            (true, false, Some(text.as_deref().unwrap_or("…").into()));
         let Some(mapper) = mapper else { return self.add_members(scope, &value, subject) };
         if !self.check_items(mapper) {
             return Ok(());
@@ -108,7 +113,8 @@ impl<'a> Planning<'a> {
                 scope.ranges.extend(plain(done, field.offset));
                 let mut member = value.clone();
                 member.enter(field);
-                self.add(scope, member, subject, None)?;
+                let item = &subject.item.respelled(format!("{}.{}", subject.item, field.name));
+                self.add(scope, member, Subject { item, ..subject }, None)?;
                 done = field.offset + field.size;
             }
         }
@@ -158,7 +164,7 @@ impl<'a> Planning<'a> {
         let (item, base) = (Item::from(mapper.variable()), self.terms.local("value"));
         let request = super::Request::new(&Default::default(), self.kind(), None);
         let subject = Subject { item: &item, source: self.source(&item)?, request };
-        self.recursion.enter(mapper.ty, Some(mapper), 0)?;
+        self.recursion.enter(mapper.ty, Some(mapper), 0, false)?;
         let done = self.add_value(
             &mut Scope::default(),
             Located::new(Block::at(base.into()), mapper.ty, 1),

@@ -32,6 +32,8 @@ pub(super) struct Range {
     pub inside_element: bool,
     pub holds_pointer: bool,
     pub source: u32,
+    /// Whether a mapper lists it.
+    pub in_mapper: bool,
     pub role: Role,
 }
 
@@ -216,7 +218,15 @@ impl<'a> Planning<'a> {
         let located = self.locate(&item.place, names)?;
         let depth = names.mapped.as_ref().map_or(0, |mapped| mapped.block.depth);
         // What a mapper lists of the value itself is known to the user by the outer item's name.
-        let own = self.source(item)?;
+        if located.in_union {
+            return Err(error!(InvalidAccess, "`{item}` is a member of a union")
+                .with_help("name the whole union"));
+        }
+        let own = match &located.mapped_as {
+            Some(value) => self.source(&item.respelled(format!("{item} of {value}")))?,
+            None => self.source(item)?,
+        };
+        let item = &located.spell(item);
         let source =
             outer.filter(|_| located.block.depth == depth).map_or(own, |outer| outer.source);
         let subject = Subject {
@@ -351,6 +361,7 @@ impl<'a> Planning<'a> {
             inside_element: located.inside_element,
             holds_pointer: ty.holds_pointer(),
             source: subject.source,
+            in_mapper: located.mapped_as.is_some(),
             role: Role::Listed,
         })
     }

@@ -7,7 +7,7 @@ use crate::layout::TypeId;
 use crate::limits;
 use crate::plan::planning::Planning;
 use crate::plan::resolve::{Block, Dimension, Located};
-use crate::plan::{Step, Walk};
+use crate::plan::{Local, Step, Walk};
 
 /// Inlining stops after this many pointers, since types that share others would multiply.
 const INLINED_POINTERS: usize = 4;
@@ -17,6 +17,7 @@ struct Application<'a> {
     ty: TypeId,
     mapper: Option<&'a Mapper>,
     depth: usize,
+    loops: bool,
 }
 
 /// What tells one walk from another.
@@ -52,6 +53,7 @@ impl<'a> Recursion<'a> {
         ty: TypeId,
         mapper: Option<&'a Mapper>,
         depth: usize,
+        loops: bool,
     ) -> Result<()> {
         if self.stack.len() == limits::MAPPER_DEPTH {
             return Err(error!(
@@ -60,7 +62,7 @@ impl<'a> Recursion<'a> {
                 limits::MAPPER_DEPTH
             ));
         }
-        self.stack.push(Application { ty, mapper, depth });
+        self.stack.push(Application { ty, mapper, depth, loops });
         Ok(())
     }
 }
@@ -97,6 +99,13 @@ impl<'a> Planning<'a> {
         }
     }
 
+    /// A loop counter, with a name that the enclosing mappers' loops do not have.
+    pub(super) fn counter(&mut self) -> (Local, &'static str) {
+        let enclosing = self.recursion.stack.iter().filter(|each| each.loops).count();
+        let name = ["i", "j", "k", "l"][enclosing.saturating_sub(1) % 4];
+        (self.terms.local(name), name)
+    }
+
     fn inline(
         &mut self,
         scope: &mut Scope,
@@ -104,7 +113,12 @@ impl<'a> Planning<'a> {
         subject: Subject<'_>,
         mapper: Option<&'a Mapper>,
     ) -> Result<()> {
-        self.recursion.enter(located.ty, mapper, located.block.depth)?;
+        self.recursion.enter(
+            located.ty,
+            mapper,
+            located.block.depth,
+            !located.dimensions.is_empty(),
+        )?;
         let done = if located.dimensions.is_empty() {
             self.add_value(scope, located, subject, mapper)
         } else {
@@ -184,7 +198,7 @@ impl<'a> Planning<'a> {
             let (address, count, item) = (
                 self.terms.local("node"),
                 self.terms.local("count"),
-                self.items[source as usize].clone(),
+                self.items[source as usize].respelled("node".into()),
             );
             let mut body = Scope::default();
             let done = self.types.get(ty).and_then(|layout| {

@@ -140,7 +140,11 @@ impl Planning<'_> {
         self.absorb_contained(&mut groups);
         let mut units = Vec::with_capacity(groups.len());
         for ranges in groups.iter().filter(|ranges| !ranges.is_empty()) {
-            let unit = self.unit(ranges);
+            let mut unit = self.unit(ranges);
+            unit.head.handling.set(
+                Handling::HOLDER,
+                self.enters() && ranges.iter().any(|range| range.holds_pointer),
+            );
             if let Some(pointer) = ranges[0].block.holder.as_ref().filter(|_| self.enters()) {
                 let mut flags = Flags::ATTACH;
                 flags.set(Flags::ALWAYS, ranges.iter().any(|range| range.request.attach_always));
@@ -152,7 +156,13 @@ impl Planning<'_> {
                     flags,
                     unit.head.sources.clone(),
                 );
-                attachments.push(Entry { guard: unit.head.guard, ..entry });
+                // A mapper keeps a pointer and its pointee present together, so its launches skip the check.
+                let may_be_stale = !(ranges[0].in_mapper && self.kind() == DirectiveKind::Target);
+                let pointee = Some(unit.head.size)
+                    .filter(|size| may_be_stale && size.as_constant() != Some(0));
+                let handling =
+                    if pointee.is_some() { Handling::REATTACH } else { Handling::empty() };
+                attachments.push(Entry { guard: unit.head.guard, handling, pointee, ..entry });
             }
             if ranges.iter().any(|range| range.role != Role::Deferred) {
                 units.push(unit);

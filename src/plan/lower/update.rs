@@ -1,7 +1,10 @@
 //! The entries of `target update`.
 
+use rustc_hash::FxHashSet;
+
 use super::{Gaps, group};
 use crate::OffloadMappingFlags as Flags;
+use crate::error::error;
 use crate::plan::expand::Range;
 use crate::plan::planning::Planning;
 use crate::plan::{Entry, Quantity, Size, Sources, Step, Term};
@@ -16,6 +19,7 @@ impl Planning<'_> {
         });
         let (mut certain, mut checked) = (Vec::new(), Vec::new());
         for mut ranges in group(ranges) {
+            self.refuse_both_ways(&ranges);
             let class = |range: &Range| (range.request.motion.bits(), range.request.flags.bits());
             ranges.sort_by_key(|range| (class(range), range.start, range.size.count));
             ranges.dedup_by_key(|range| (class(range), range.start, range.size));
@@ -65,6 +69,17 @@ impl Planning<'_> {
             }
         }
         self.append(certain).into_iter().chain(checked).collect()
+    }
+
+    fn refuse_both_ways(&mut self, ranges: &[Range]) {
+        let (inward, outward): (Vec<_>, Vec<_>) =
+            ranges.iter().partition(|range| range.request.motion.moves_in());
+        let inward: FxHashSet<_> = inward.iter().map(|range| (range.start, range.size)).collect();
+        for range in outward.iter().filter(|range| inward.contains(&(range.start, range.size))) {
+            let item = self.items[range.source as usize].clone();
+            let error = error!(ConflictingClauses, "`{item}` is updated in both directions");
+            self.note::<()>(Err(error.with_help("keep it in either `to` or `from`")), Some(&item));
+        }
     }
 
     pub fn update_entry(

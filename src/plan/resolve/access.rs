@@ -156,6 +156,7 @@ impl Planning<'_> {
                     .with_help(format!("its members include {}", known.join(", ")))
             })?;
             located.enter(field);
+            located.in_union |= record.is_union();
             if !field.name.is_empty() {
                 return Ok(located);
             }
@@ -183,6 +184,7 @@ impl Planning<'_> {
         let mut located = Located::new(block, pointee, self.types.get(pointee)?.align());
         (located.cautious, located.extents) =
             (pointer.cautious || pointer.condition.is_some(), pointer.extents.clone());
+        located.mapped_as = pointer.mapped_as.clone();
         located.block.holder = (!pointer.by_value).then(|| Rc::new(pointer));
         Ok(located)
     }

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::Quantity;
-use crate::clause::Iteration;
+use crate::clause::{Item, Iteration};
 use crate::layout::{BitField, TypeId};
 
 /// What names mean at some point of a directive or mapper.
@@ -80,6 +80,10 @@ pub(super) struct Located {
     pub skips: bool,
     /// Whether `block.base` is the variable's value, since it has no address.
     pub by_value: bool,
+    /// In a mapper, the text of the value that it is applied to.
+    pub mapped_as: Option<Rc<str>>,
+    /// Whether the path since the last pointer leads into a union.
+    pub in_union: bool,
     /// Whether reads must allow for a null pointer on the way. The user did not write a mapper's.
     pub cautious: bool,
     bits: Option<BitField>,
@@ -103,11 +107,20 @@ impl Located {
             assumed_size: false,
             skips: false,
             by_value: false,
+            mapped_as: None,
+            in_union: false,
             cautious: false,
             bits: None,
             condition: None,
             extents: Vec::new(),
         }
+    }
+
+    /// The item that led here, in the words of the directive if it is a mapper's.
+    pub fn spell(&self, item: &Item) -> Item {
+        self.mapped_as
+            .as_ref()
+            .map_or_else(|| item.clone(), |value| item.respelled(item.place.applied_to(value)))
     }
 
     /// The pointers on the way here, nearest first.

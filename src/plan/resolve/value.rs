@@ -156,7 +156,7 @@ impl<'a> Planning<'a> {
         };
         value = self.terms.guarded(located.condition, value);
         value = self.terms.guarded(located.block.guard.filter(|_| located.cautious), value);
-        self.terms.label(value, place);
+        self.terms.label(value, || located.spell(&place.into()));
         Ok(value)
     }
 

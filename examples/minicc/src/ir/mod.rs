@@ -291,6 +291,8 @@ pub struct Function {
     pub insts: Vec<Inst>,
     pub temp_count: usize,
     pub label_count: usize,
+    /// Where the source names each symbol, for messages.
+    pub mentions: Vec<(SymbolId, lang_c::span::Span)>,
 }
 
 impl Function {

@@ -118,7 +118,10 @@ impl<'a> Sema<'a> {
 
     pub(super) fn identifier(&mut self, name: &str, span: Span) -> Result<Operand> {
         match self.scopes.find(name) {
-            Some(Entity::Variable(id)) => Ok(self.variable(id)),
+            Some(Entity::Variable(id)) => {
+                self.note_use(id, span);
+                Ok(self.variable(id))
+            }
             Some(Entity::Enumerator(ty, value)) => Ok(Operand::value(ty, value)),
             Some(Entity::Typedef(_)) => error(span, format!("`{name}` is a type")),
             None if matches!(name, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => self

@@ -7,7 +7,7 @@ use omp_map::clause::{self, DeclareTarget};
 use omp_map::device::{Global, GlobalKind, Requires};
 
 use crate::diagnostic::{At, Diagnostics, Origin, Result, error, unsupported};
-use crate::ir::{Contents, Function, Inst, Symbol, SymbolId, Value};
+use crate::ir::{Contents, Function, Inst, SymbolId, Value};
 use crate::sema::Sema;
 use crate::sema::scope::{Storage, VariableId};
 use crate::syntax::Directive;
@@ -40,15 +40,6 @@ fn symbols_in(code: &Function) -> Vec<SymbolId> {
         });
     }
     symbols
-}
-
-fn refuse<T>(symbol: &Symbol, problem: &str, help: &str) -> Result<T> {
-    let mut diagnostics = Diagnostics::new(
-        symbol.span,
-        format!("device code uses `{}`, which {problem}", symbol.name),
-    );
-    diagnostics.0[0].help = Some(help.to_owned());
-    Err(diagnostics)
 }
 
 impl<'a> Sema<'a> {
@@ -162,8 +153,9 @@ impl<'a> Sema<'a> {
         if let Some(&foreign) =
             self.program.device_globals.keys().filter(|id| !symbols[id.0].is_defined()).min()
         {
-            return refuse(
-                &symbols[foreign.0],
+            return self.refuse(
+                foreign,
+                &BTreeSet::new(),
                 "is a `link` variable of another translation unit",
                 DEFINE_IT_HERE,
             );
@@ -211,21 +203,51 @@ impl<'a> Sema<'a> {
                 _ => {}
             }
         }
-        for id in reached {
+        for &id in &reached {
             if is_shared && mutable.contains(&id) {
                 self.omp.declared.entry(id).or_insert(Declared::OnDevice(GlobalKind::Enter));
             }
-            self.add_to_image(id, mutable.contains(&id))?;
+            self.add_to_image(id, mutable.contains(&id), &reached)?;
         }
         Ok(())
     }
 
-    fn add_to_image(&mut self, id: SymbolId, is_mutable_global: bool) -> Result<()> {
+    /// Reports a symbol where a kernel or one of the `reached` functions names it.
+    fn refuse<T>(
+        &self,
+        id: SymbolId,
+        reached: &BTreeSet<SymbolId>,
+        problem: &str,
+        help: &str,
+    ) -> Result<T> {
+        let symbols = &self.program.symbols;
+        let functions = reached.iter().filter_map(|function| match &symbols[function.0].contents {
+            Contents::Function(_, code) => code.as_ref(),
+            Contents::Variable(_) => None,
+        });
+        let bodies = self.program.kernels().map(|(_, region)| &region.code).chain(functions);
+        let mention = bodies.flat_map(|code| &code.mentions).find(|(symbol, _)| *symbol == id);
+        let origin = mention.map_or(symbols[id.0].span.into(), |&(_, span)| Origin::from(span));
+        let mut diagnostics = Diagnostics::new(
+            origin,
+            format!("device code uses `{}`, which {problem}", symbols[id.0].name),
+        );
+        diagnostics.0[0].help = Some(help.to_owned());
+        Err(diagnostics)
+    }
+
+    fn add_to_image(
+        &mut self,
+        id: SymbolId,
+        is_mutable_global: bool,
+        reached: &BTreeSet<SymbolId>,
+    ) -> Result<()> {
         let symbol = &self.program.symbols[id.0];
         let is_defined_here = match (&symbol.contents, self.omp.declared.get(&id)) {
             (_, Some(Declared::HostOnly)) => {
-                return refuse(
-                    symbol,
+                return self.refuse(
+                    id,
+                    reached,
                     "is declared `device_type(host)`",
                     "declare it `device_type(any)`",
                 );
@@ -238,14 +260,20 @@ impl<'a> Sema<'a> {
                 return if is_provided {
                     Ok(())
                 } else {
-                    refuse(symbol, "this translation unit does not define", DEFINE_IT_HERE)
+                    self.refuse(
+                        id,
+                        reached,
+                        "this translation unit does not define",
+                        DEFINE_IT_HERE,
+                    )
                 };
             }
             (Contents::Function(_, Some(code)), _)
                 if code.insts.iter().any(|inst| matches!(inst, Inst::Offload(_))) =>
             {
-                return refuse(
-                    symbol,
+                return self.refuse(
+                    id,
+                    reached,
                     "has a device construct of its own",
                     "call it from the host",
                 );
@@ -254,8 +282,9 @@ impl<'a> Sema<'a> {
                 matches!(self.register_global(id, data.size, kind, symbol.span)?, Global::Direct(_))
             }
             _ if is_mutable_global => {
-                return refuse(
-                    symbol,
+                return self.refuse(
+                    id,
+                    reached,
                     "is not `declare target`",
                     "list it in `#pragma omp declare target`, or pass it as an argument",
                 );

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use lang_c::span::Span;
 use omp_map::clause::{DirectiveKind, MapType, Sharing};
 
 use super::inspect::{Addressed, name_of};
@@ -27,6 +28,7 @@ pub struct Boundary {
     pub captures: BTreeMap<VariableId, LocalId>,
     /// The variables that the region's own directive maps.
     mapped: Vec<VariableId>,
+    first_uses: BTreeMap<VariableId, Span>,
 }
 
 impl Boundary {
@@ -36,6 +38,7 @@ impl Boundary {
             is_bound: true,
             captures: BTreeMap::new(),
             mapped: Vec::new(),
+            first_uses: BTreeMap::new(),
         }
     }
 
@@ -57,6 +60,16 @@ fn used_locals(code: &Function) -> Vec<bool> {
 }
 
 impl<'a> Sema<'a> {
+    /// Remembers where a name is used, for messages about what a device cannot reach.
+    pub(in crate::sema) fn note_use(&mut self, id: VariableId, span: Span) {
+        if let Storage::Static(symbol) = self.variables[id.0].storage {
+            self.frame.code.mentions.push((symbol, span));
+        }
+        if let Some(boundary) = &mut self.frame.omp.boundary {
+            boundary.first_uses.entry(id).or_insert(span);
+        }
+    }
+
     /// What stands for a variable from beyond the current boundary; `None` for any other.
     pub(in crate::sema) fn capture(&mut self, id: VariableId) -> Option<Operand> {
         let Variable { ty, storage, .. } = self.variables[id.0];
@@ -166,10 +179,13 @@ impl<'a> Sema<'a> {
             self.in_frame(frame, |sema| sema.shared_work(directive, body))?;
 
         let (used, mut captures) = (used_locals(&code), Vec::new());
-        let mut used_variables = omp.boundary.map(|boundary| boundary.captures).unwrap_or_default();
+        let (mut used_variables, first_uses) =
+            omp.boundary.map(|edge| (edge.captures, edge.first_uses)).unwrap_or_default();
         used_variables.retain(|_, local| used[local.0]);
         for (&id, &local) in &used_variables {
+            let span = first_uses.get(&id).copied().unwrap_or(span);
             let variable = self.directive_variable(&mut draft, id, span)?;
+            draft.directive.set_used_at(&variable, self.library_span(span));
             captures.push(Capture { local, variable, symbol: self.declared_symbol(id) });
         }
         for (_, variable) in

@@ -7,7 +7,7 @@ DEMO = examples/demo.c
 
 export PATH := $(CURDIR)/.tools/venv/bin:$(PATH)
 
-.PHONY: demo test snapshots lint bench bench-report bench-api
+.PHONY: demo test snapshots lint bench bench-report bench-api bundle
 
 # Every build names the whole workspace: a single package has other features, so its
 # dependencies would be compiled a second time.
@@ -44,3 +44,12 @@ bench-report:
 bench-api:
 	.ci/setup bench
 	$(CARGO) bench --locked --package omp-map-api-bench --features criterion -- $(ARGS)
+
+# A folder that runs the cases and workloads on a machine with an NVIDIA GPU; see docs/gpus.md.
+bundle:
+	.ci/setup test
+	$(CARGO) build --locked --workspace --bin minicc
+	rm -rf $(CARGO_TARGET_DIR)/gpu-bundle
+	tests/hardware/pack $(MINICC) $(CARGO_TARGET_DIR)/gpu-bundle examples/hash_map.c \
+	  tests/cases/*.c tests/workloads/*.c
+	cd $(CARGO_TARGET_DIR) && tar -c -I 'xz -T0' -f gpu-bundle.tar.xz gpu-bundle && du -h gpu-bundle.tar.xz

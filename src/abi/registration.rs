@@ -94,12 +94,12 @@ pub fn kernel_environment(max_threads: u32) -> Vec<u8> {
     bytes
 }
 
-/// `DeviceEnvironmentTy`, which the runtime fills in if a GPU image has one.
+/// `DeviceEnvironmentTy`, which the runtime fills in if an image has one.
 pub mod device_environment {
     /// Its symbol.
     pub const SYMBOL: &str = "__omp_rtl_device_environment";
     /// Its size.
-    pub const SIZE: u32 = 48;
+    pub const SIZE: usize = 48;
     /// An `i32`: the device's number among those of its plugin.
     pub const DEVICE_NUMBER: i32 = 8;
 }

@@ -1,7 +1,11 @@
 //! Where a thread is among those that run a kernel.
 
+use super::module::{Data, Storage};
+use crate::Result;
+use crate::abi::registration::device_environment;
 use crate::clause::BinaryOp::{Add, Less, Mul, Sub};
 use crate::emit::Builder;
+use crate::layout::Scalar;
 
 /// One number that describes a launch, or a thread's place in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,10 +27,22 @@ impl Coordinate {
     }
 }
 
-/// A builder of kernel code. Every result is a 64-bit integer.
+/// A builder of kernel code. Indices and counts are 64-bit integers.
 ///
 /// The same code is right on a GPU, on the host plugin and in the host fallback.
 pub trait Grid: Builder {
+    /// The address of `data`, which is defined in the module unless it already is.
+    fn data(&self, data: &Data<'_>) -> Result<Self::Value>;
+
+    /// In a device module: `omp_get_device_num`, as an `I32`. libomptarget counts from the first
+    /// device of the same plugin, so a program that also uses another plugin may see a lower number.
+    fn device_number(&self) -> Result<Self::Value> {
+        use device_environment::{DEVICE_NUMBER, SIZE, SYMBOL};
+        let environment =
+            self.data(&Data::zeroed(SYMBOL.into(), Storage::ExportedVariable, SIZE))?;
+        Ok(self.narrow(self.load(Scalar::I32, environment, DEVICE_NUMBER), Scalar::I32))
+    }
+
     /// Reads a coordinate. The default is for a back end that has no GPU targets.
     fn coordinate(&self, coordinate: Coordinate) -> Self::Value {
         self.int(coordinate.on_one_thread())

@@ -5,11 +5,13 @@ mod paths;
 mod process;
 mod program;
 mod snapshot;
+mod standin;
 
 pub use paths::{c_files, profile_folder, root, runtime_19, stem, tool};
 pub use process::{Outcome, remove_loaded_images, run, run_within};
 pub use program::{BACKENDS, Program, minicc};
 pub use snapshot::assert_snapshot;
+pub use standin::{Counts, StandIns, device_ir};
 
 /// The result of a test step. `?` turns it into a failure of libtest-mimic or of a `#[test]`.
 pub type Result<T = ()> = std::result::Result<T, Failure>;

@@ -15,7 +15,7 @@ use crate::codegen::{Job, cranelift, llvm};
 use crate::ir::Program;
 use crate::options::{Backend, Emit, Options};
 use crate::syntax::{self, Source};
-use crate::{sema, toolchain};
+use crate::{devices, sema, toolchain};
 
 /// Room for the deepest syntax tree within the limits. Only the pages in use cost memory.
 const STACK_SIZE: usize = 256 << 20;
@@ -51,10 +51,13 @@ fn build(options: &Options) -> Result<ExitCode> {
     let host = Job { program: &program, device: None, optimize: options.level > 0 };
 
     if let Some(form) = options.emit {
+        let device = Job { device: options.targets()?.first().copied(), ..host };
         let text = match form {
             Emit::Plan => plans(&program)?,
             Emit::LlvmIr => llvm::text(host)?,
             Emit::Clif => cranelift::text(host)?,
+            Emit::DeviceIr => llvm::text(device)?,
+            Emit::Ptx | Emit::Gcn => llvm::assembly(device)?,
         };
         match &options.output {
             Some(path) if path != Path::new("-") => {
@@ -68,7 +71,10 @@ fn build(options: &Options) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let object = compile(options, host, &images(options, host)?)?;
+    let images = images(options, host)?;
+    let choice = options.device.as_deref().map(|text| devices::choose(options, text, &images));
+    let default_device = choice.transpose()?;
+    let object = compile(options, host, &images)?;
     if options.compile_only {
         let default =
             || PathBuf::from(options.input.file_name().unwrap_or_default()).with_extension("o");
@@ -79,10 +85,15 @@ fn build(options: &Options) -> Result<ExitCode> {
         (scratch.path().join("program.o"), scratch.path().join("program"));
     fs::write(&object_path, object)?;
     toolchain::link(options, &object_path, &executable)?;
-    if let Some(path) = options.output.as_deref().or((!options.run).then_some(Path::new("a.out"))) {
+    let output = options.output.as_deref().or((!options.run).then_some(Path::new("a.out")));
+    if let Some(path) = output {
         write_output(options, path, &fs::read(&executable)?, 0o777)?;
     }
-    if options.run { execute(&executable) } else { Ok(ExitCode::SUCCESS) }
+    if !options.run {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let written = output.filter(|path| path.is_file()).map(std::path::absolute).transpose()?;
+    execute(&written.unwrap_or(executable), default_device)
 }
 
 fn analyse(options: &Options, preprocessed: &[u8]) -> Result<Program> {
@@ -117,11 +128,12 @@ fn compile(options: &Options, job: Job, images: &[Image]) -> Result<Vec<u8>> {
 
 /// One image for each architecture, unless the program does not offload at all.
 fn images(options: &Options, host: Job) -> Result<Vec<Image>> {
+    let tools = Tools { ptxas: options.ptxas.clone(), lld: options.lld.clone(), ld: None };
     let mut images: Vec<Image> = Vec::new();
     for &arch in options.architectures.iter().filter(|_| host.program.offloads) {
         if images.iter().all(|image| image.arch() != arch) {
             let code = compile(options, Job { device: Some(arch), ..host }, &[])?;
-            images.push(Tools::default().link(arch, &code)?);
+            images.push(tools.link(arch, &code)?);
         }
     }
     Ok(images)
@@ -155,8 +167,10 @@ fn write_output(options: &Options, path: &Path, contents: &[u8], mode: u32) -> R
 }
 
 /// Runs the program, and passes on its exit status as a shell would.
-fn execute(executable: &Path) -> Result<ExitCode> {
-    let status = Command::new(executable).status().context("cannot run the program")?;
+fn execute(executable: &Path, default_device: Option<usize>) -> Result<ExitCode> {
+    let environment = default_device.map(|number| ("OMP_DEFAULT_DEVICE", number.to_string()));
+    let status =
+        Command::new(executable).envs(environment).status().context("cannot run the program")?;
     if status.code().is_none() {
         let _ = writeln!(io::stderr(), "the program ended with {status}");
     }

@@ -5,6 +5,7 @@
 //! `sema/omp`, which plans each directive, and from each generator's `offload.rs`.
 
 mod codegen;
+mod devices;
 mod diagnostic;
 mod driver;
 mod ir;

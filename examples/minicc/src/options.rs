@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 use omp_map::abi::RuntimeVersion;
-use omp_map::device::Arch;
+use omp_map::device::{Arch, Family};
 
 /// A small C compiler with OpenMP offloading: the example front end of omp-map.
 #[derive(Debug, Parser)]
@@ -71,6 +71,18 @@ pub struct Options {
     /// Build, then run
     #[arg(long)]
     pub(crate) run: bool,
+
+    /// With --run: make the first device that matches the default, as in 'kind(gpu)[1]'
+    #[arg(long, value_name = "SPEC", requires = "run")]
+    pub(crate) device: Option<String>,
+
+    /// NVIDIA's assembler [default: ptxas on PATH]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) ptxas: Option<PathBuf>,
+
+    /// The linker of AMD GPU code [default: ld.lld-22 or ld.lld on PATH]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) lld: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -87,4 +99,24 @@ pub(crate) enum Emit {
     LlvmIr,
     /// The host's Cranelift functions
     Clif,
+    /// The LLVM module of the first --offload-arch
+    DeviceIr,
+    /// The kernels for the first sm_XX, or for sm_80
+    Ptx,
+    /// The kernels for the first gfxXXX, or for gfx90a
+    Gcn,
+}
+
+impl Options {
+    /// The architectures to compile for. A listing of device code is for just one.
+    pub(crate) fn targets(&self) -> omp_map::Result<Vec<Arch>> {
+        let (family, default) = match self.emit {
+            Some(Emit::Ptx) => (Family::Nvptx, "sm_80"),
+            Some(Emit::Gcn) => (Family::Amdgpu, "gfx90a"),
+            Some(Emit::DeviceIr) => return Ok(self.architectures[..1].to_vec()),
+            _ => return Ok(self.architectures.clone()),
+        };
+        let named = self.architectures.iter().find(|arch| arch.family() == family);
+        Ok(vec![named.map_or_else(|| default.parse(), |&arch| Ok(arch))?])
+    }
 }

@@ -109,8 +109,8 @@ pub fn preprocess(options: &Options, scratch: &Path) -> Result<Vec<u8>> {
     }
 }
 
-/// Links an executable that finds its libraries without `LD_LIBRARY_PATH`.
-pub fn link(options: &Options, object: &Path, executable: &Path) -> Result<()> {
+/// The folders to search for libraries, among which are those of the OpenMP runtime.
+pub fn library_folders(options: &Options) -> Result<Vec<PathBuf>> {
     let mut folders =
         options.library_folders.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
     for (library, package) in
@@ -123,9 +123,14 @@ pub fn link(options: &Options, object: &Path, executable: &Path) -> Result<()> {
             folders.extend(found.parent().map(Path::to_owned));
         }
     }
+    Ok(folders)
+}
+
+/// Links an executable that finds its libraries without `LD_LIBRARY_PATH`.
+pub fn link(options: &Options, object: &Path, executable: &Path) -> Result<()> {
     let mut cc = Command::new("cc");
     cc.arg(object).args(options.objects.iter().map(|path| plain(path))).arg("-o").arg(executable);
-    for folder in folders {
+    for folder in library_folders(options)? {
         cc.arg(joined("-L", &folder)).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
     }
     cc.args(options.libraries.iter().map(|library| joined("-l", library)));

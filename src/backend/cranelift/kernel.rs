@@ -5,6 +5,7 @@ use cranelift_module::{FuncId, Linkage, Module};
 
 use super::Cranelift;
 use super::module::{define_body, define_data};
+use crate::device::module::Data;
 use crate::device::{Grid, Kernel};
 use crate::emit::{self, Builder, Captures};
 use crate::error::{Error, Result, error};
@@ -33,10 +34,7 @@ pub fn define_kernel<M: Module, E: From<Error>>(
 impl<M: Module> Cranelift<'_, '_, M> {
     /// In a host module: the id by which [`emit::launch`] names `kernel`.
     pub fn kernel_id(&self, kernel: &Kernel) -> Result<Value> {
-        self.check()?;
-        let id = kernel.id_data();
-        self.with(|module, _| define_data(module, &id))?;
-        Ok(self.symbol(&id.name))
+        self.data(&kernel.id_data())
     }
 
     /// In the entry block of a [declared](declare_kernel) kernel: the region's variables.
@@ -50,4 +48,10 @@ impl<M: Module> Cranelift<'_, '_, M> {
     }
 }
 
-impl<M: Module> Grid for Cranelift<'_, '_, M> {}
+impl<M: Module> Grid for Cranelift<'_, '_, M> {
+    fn data(&self, data: &Data<'_>) -> Result<Value> {
+        self.check()?;
+        self.with(|module, _| define_data(module, data))?;
+        Ok(self.symbol(&data.name))
+    }
+}

@@ -1,19 +1,19 @@
 //! Kernels in an inkwell module, for the host plugin, NVPTX and AMDGPU.
 
+use inkwell::GlobalVisibility;
 use inkwell::attributes::AttributeLoc;
 use inkwell::builder::BuilderError;
 use inkwell::module::Module;
-use inkwell::types::BasicMetadataTypeEnum;
-use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue};
-use inkwell::{AddressSpace, GlobalVisibility};
+use inkwell::values::{BasicValueEnum, FunctionValue};
 
 use super::{Llvm, LlvmModule};
 use crate::abi::Signature;
+use crate::device::module::Data;
 use crate::device::{Coordinate, Family, Grid, Kernel};
 use crate::emit::{self, Builder, Callee, Captures};
 use crate::error::{Error, Result, error};
 use crate::layout::Scalar;
-use crate::plan::Plan;
+use crate::plan::{Passing, Plan};
 
 const PTX_KERNEL: u32 = 71;
 const AMDGPU_KERNEL: u32 = 91;
@@ -37,7 +37,7 @@ pub(super) fn family(module: &Module<'_>) -> Family {
 impl<'ctx> Llvm<'_, 'ctx> {
     /// In a host module: the id by which [`emit::launch`] names `kernel`.
     pub fn kernel_id(&self, kernel: &Kernel) -> Result<BasicValueEnum<'ctx>> {
-        Ok(LlvmModule(self.module()).data(&kernel.id_data())?.as_pointer_value().into())
+        self.data(&kernel.id_data())
     }
 
     /// In a device module: defines `kernel` for the module's triple, with the calling convention,
@@ -51,7 +51,7 @@ impl<'ctx> Llvm<'_, 'ctx> {
         plan: &Plan,
         body: impl FnOnce(&Captures<BasicValueEnum<'ctx>>) -> Result<(), E>,
     ) -> Result<FunctionValue<'ctx>, E> {
-        let (builder, function) = (self.builder(), self.declare_kernel(kernel)?);
+        let (builder, function) = (self.builder(), self.declare_kernel(kernel, plan)?);
         let before = builder.get_insert_block();
         builder.position_at_end(self.module().get_context().append_basic_block(function, ""));
         let captures = emit::kernel_captures(self, plan, &function.get_params()[1..]);
@@ -70,7 +70,7 @@ impl<'ctx> Llvm<'_, 'ctx> {
         emitted.map(|()| function)
     }
 
-    fn declare_kernel(&self, kernel: &Kernel) -> Result<FunctionValue<'ctx>> {
+    fn declare_kernel(&self, kernel: &Kernel, plan: &Plan) -> Result<FunctionValue<'ctx>> {
         let (module, context) = (self.module(), self.module().get_context());
         if LlvmModule(module).find(kernel.name()).is_some() {
             return Err(error!(
@@ -79,9 +79,18 @@ impl<'ctx> Llvm<'_, 'ctx> {
                 kernel.name()
             ));
         }
-        // LLVM can tell that a `ptr` parameter is in global memory, which it cannot for an integer.
-        let word = BasicMetadataTypeEnum::from(context.ptr_type(AddressSpace::default()));
-        let ty = context.void_type().fn_type(&vec![word; 1 + kernel.parameters()], false);
+        // LLVM takes a `ptr` parameter for an address in global memory, so numbers are `i64`.
+        let mut parameters = vec![Scalar::Pointer; 1 + kernel.parameters()];
+        for capture in &plan.captures {
+            if let Passing::Value(scalar) = capture.passing
+                && let Some(parameter) =
+                    capture.parameter.and_then(|index| parameters.get_mut(1 + index))
+                && scalar != Scalar::Pointer
+            {
+                *parameter = Scalar::I64;
+            }
+        }
+        let ty = self.function_type(Signature { parameters: &parameters, result: None });
         let function = module.add_function(kernel.name(), ty, None);
         function.as_global_value().set_visibility(GlobalVisibility::Protected);
 
@@ -120,11 +129,17 @@ impl<'ctx> Llvm<'_, 'ctx> {
             .builder()
             .build_call(intrinsic, &[], "")
             .expect("the builder has an insertion point");
-        self.load(scalar, call.try_as_basic_value().unwrap_basic().as_basic_value_enum(), offset)
+        self.load(scalar, call.try_as_basic_value().unwrap_basic(), offset)
     }
 }
 
 impl Grid for Llvm<'_, '_> {
+    fn data(&self, data: &Data<'_>) -> Result<Self::Value> {
+        self.check()?;
+        let global = LlvmModule(self.module()).data(data)?;
+        Ok(self.narrow(global.as_pointer_value().into(), Scalar::Pointer))
+    }
+
     fn coordinate(&self, coordinate: Coordinate) -> Self::Value {
         match (family(self.module()), coordinate) {
             (Family::Host, _) => self.int(coordinate.on_one_thread()),

@@ -39,7 +39,9 @@ impl Machine {
         // The oldest PTX for these processors cannot put an address in a packed initial value.
         let features =
             if arch.family() == Family::Nvptx && arch.number() < 88 { "+ptx78" } else { "" };
-        let name = TargetTriple::create(&triple.to_string());
+        let name = triple.to_string();
+        // An environment would become part of the target id that AMD's loader compares.
+        let name = TargetTriple::create(name.trim_end_matches("-unknown"));
         let llvm = Target::from_triple(&name)
             .ok()
             .and_then(|target| {

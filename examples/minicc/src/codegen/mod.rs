@@ -5,7 +5,7 @@ pub mod llvm;
 
 use anyhow::{Result, bail};
 use omp_map::clause::Variable;
-use omp_map::device::{Arch, Global};
+use omp_map::device::{Arch, Global, Grid};
 use omp_map::emit::{Capture, Captures};
 
 use crate::ir::{self, Call, LocalId, Program, Region, Scalar, SymbolId, Temp, Value};
@@ -54,11 +54,18 @@ impl<'a> Job<'a> {
     }
 
     /// The result of a call that depends only on where the code runs.
-    fn known_result(&self, call: &Call) -> Option<Value> {
-        let Value::Address(callee, 0) = call.callee else { return None };
-        let name = self.program.symbols[callee.0].external_name.as_deref();
-        (name == Some("omp_is_initial_device") && call.signature.results == [Scalar::I32])
-            .then(|| Value::Int(Scalar::I32, self.device.is_none().into()))
+    fn known_result<B: Grid>(&self, call: &Call, code: &B) -> Result<Option<B::Value>> {
+        let (Value::Address(callee, 0), [Scalar::I32]) = (call.callee, &call.signature.results[..])
+        else {
+            return Ok(None);
+        };
+        Ok(match self.program.symbols[callee.0].external_name.as_deref() {
+            Some("omp_is_initial_device") => Some(
+                code.narrow(code.int(self.device.is_none().into()), omp_map::layout::Scalar::I32),
+            ),
+            Some("omp_get_device_num") if self.device.is_some() => Some(code.device_number()?),
+            _ => None,
+        })
     }
 }
 

@@ -183,6 +183,7 @@ impl<'a> Sema<'a> {
             symbol
         });
         self.libc.insert(name, symbol);
+        self.frame.code.mentions.push((symbol, span));
         self.emit_call(Value::Address(symbol, 0), signature, arguments.to_vec())
     }
 }

@@ -1,12 +1,10 @@
 //! The C and OpenMP functions that come down to a few of a GPU's instructions.
 
-use inkwell::GlobalVisibility;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::module::{Linkage, Module};
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{BasicValueEnum, FunctionValue};
 
-use crate::abi::registration::device_environment;
 use crate::backend::llvm::Llvm;
 use crate::clause::BinaryOp;
 use crate::device::{Coordinate, Grid};
@@ -20,8 +18,7 @@ enum Body {
     Maths(&'static str, usize, Scalar),
     Absolute(Scalar),
     Coordinate(Coordinate),
-    /// A field of the struct that the runtime fills in when it loads the image.
-    Environment(i32),
+    DeviceNumber,
     Zero,
     Move,
     Fill,
@@ -76,7 +73,7 @@ impl Body {
             }
             "omp_get_team_num" => Body::Coordinate(Coordinate::Team),
             "omp_get_num_teams" => Body::Coordinate(Coordinate::Teams),
-            "omp_get_device_num" => Body::Environment(device_environment::DEVICE_NUMBER),
+            "omp_get_device_num" => Body::DeviceNumber,
             "omp_is_initial_device" => Body::Zero,
             "abs" => Body::Absolute(I32),
             "labs" | "llabs" => Body::Absolute(I64),
@@ -95,7 +92,7 @@ impl Body {
         let (parameters, result) = match self {
             Body::Maths(_, arguments, scalar) => (vec![scalar; arguments], Some(scalar)),
             Body::Absolute(scalar) => (vec![scalar], Some(scalar)),
-            Body::Coordinate(_) | Body::Environment(_) | Body::Zero => (vec![], Some(I32)),
+            Body::Coordinate(_) | Body::DeviceNumber | Body::Zero => (vec![], Some(I32)),
             Body::Move => (vec![Pointer, Pointer, I64], Some(Pointer)),
             Body::Fill => (vec![Pointer, I32, I64], Some(Pointer)),
             Body::Trap => (vec![], None),
@@ -125,9 +122,7 @@ impl Body {
                 )
             }
             Body::Coordinate(coordinate) => llvm.narrow(llvm.coordinate(coordinate), I32),
-            Body::Environment(offset) => {
-                llvm.narrow(llvm.load(I32, environment(llvm), offset), I32)
-            }
+            Body::DeviceNumber => llvm.device_number()?,
             Body::Zero => llvm.narrow(llvm.int(0), I32),
             Body::Move => {
                 builder.build_memmove(
@@ -159,16 +154,4 @@ fn call_intrinsic<'ctx>(
     let intrinsic = intrinsic.ok_or_else(|| error!(Backend, "this LLVM has no `{name}`"))?;
     let arguments: Vec<_> = arguments.iter().map(|&argument| argument.into()).collect();
     Ok(llvm.builder().build_call(intrinsic, &arguments, "")?.try_as_basic_value().basic())
-}
-
-fn environment<'ctx>(llvm: &Llvm<'_, 'ctx>) -> BasicValueEnum<'ctx> {
-    let module = llvm.module();
-    if module.get_global(device_environment::SYMBOL).is_none() {
-        let ty = module.get_context().i8_type().array_type(device_environment::SIZE);
-        let global = module.add_global(ty, None, device_environment::SYMBOL);
-        global.set_initializer(&ty.const_zero());
-        global.set_alignment(8);
-        global.set_visibility(GlobalVisibility::Protected);
-    }
-    llvm.symbol(device_environment::SYMBOL)
 }

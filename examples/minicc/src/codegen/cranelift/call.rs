@@ -58,8 +58,8 @@ pub fn lower_signature(signature: &Signature) -> Result<Lowered> {
 
 impl Body<'_, '_, '_> {
     pub(super) fn call(&mut self, call: &Call) -> Result<()> {
-        if let Some(result) = self.generator.job.known_result(call) {
-            let result = self.value(result)?;
+        let job = self.generator.job;
+        if let Some(result) = job.known_result(call, &self.library())? {
             self.define(call.results[0], result);
             return Ok(());
         }

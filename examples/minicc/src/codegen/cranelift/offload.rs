@@ -80,7 +80,7 @@ impl<'a> Generator<'a> {
 }
 
 impl<'a, 'f> Body<'_, 'a, 'f> {
-    fn library(&mut self) -> Cranelift<'_, 'f, Fragment> {
+    pub(super) fn library(&mut self) -> Cranelift<'_, 'f, Fragment> {
         Cranelift::new(&mut self.generator.module, self.builder)
     }
 

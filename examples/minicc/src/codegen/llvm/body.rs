@@ -308,8 +308,8 @@ impl<'g, 'ctx> Body<'g, 'ctx> {
 
     fn call(&mut self, call: &Call) -> Result<()> {
         let generator = self.generator;
-        if let Some(result) = generator.job.known_result(call) {
-            self.define(call.results[0], self.value(result)?);
+        if let Some(result) = generator.job.known_result(call, &generator.library())? {
+            self.define(call.results[0], result);
             return Ok(());
         }
         if let Value::Address(symbol, _) = call.callee {

@@ -53,6 +53,13 @@ pub fn text(job: Job) -> Result<String> {
     Ok(generator.module.to_string())
 }
 
+/// Compiles to assembly text.
+pub fn assembly(job: Job) -> Result<String> {
+    let context = Context::create();
+    let generator = Generator::run(job, &context, &[])?;
+    Ok(generator.machine.assembly(&generator.module)?)
+}
+
 fn llvm_error(message: inkwell::support::LLVMString) -> anyhow::Error {
     anyhow!("LLVM failed: {}", message.to_string_lossy())
 }

@@ -30,7 +30,7 @@ fn is_in_libc(name: &str) -> bool {
     }
 }
 
-fn symbols_in(code: &Function) -> Vec<SymbolId> {
+pub(super) fn symbols_in(code: &Function) -> Vec<SymbolId> {
     let mut symbols = Vec::new();
     for inst in &code.insts {
         inst.for_each_operand(|value| {
@@ -209,7 +209,7 @@ impl<'a> Sema<'a> {
             }
             self.add_to_image(id, mutable.contains(&id), &reached)?;
         }
-        Ok(())
+        self.check_gpu_code()
     }
 
     /// Reports a symbol where a kernel or one of the `reached` functions names it.

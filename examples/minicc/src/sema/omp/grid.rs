@@ -215,7 +215,7 @@ impl<'a> Sema<'a> {
             argument.map(|argument| self.evaluated_bound(draft, argument)).transpose()
         };
         let teams = clause("num_teams")?;
-        let one_each = (teams.is_some() && !has("parallel") && !has("loop")).then(|| 1.into());
+        let one_each = (!has("parallel") && !has("loop")).then(|| 1.into());
         let threads =
             [one_each, clause("num_threads")?, clause("thread_limit")?].into_iter().flatten();
         let lesser = |a: clause::Expr, b: clause::Expr| {

@@ -3,6 +3,7 @@
 mod atomic;
 mod clause;
 mod device;
+mod gpu;
 mod grid;
 mod inspect;
 mod item;
@@ -35,7 +36,7 @@ pub struct Target {
 
 impl Target {
     pub fn new(options: &Options) -> omp_map::Result<Self> {
-        let architectures = options.architectures.clone();
+        let architectures = options.targets()?;
         Ok(Self {
             layouts: layout::Types::new(&crate::HOST)?,
             runtime: options.runtime,
@@ -57,6 +58,8 @@ pub struct State {
     requires: Requires,
     /// What the allocators of all the devices guarantee.
     device_alignment: u64,
+    /// The first GPU that the program is compiled for.
+    gpu: Option<Arch>,
     /// Whether loops may be shared among the threads of a GPU.
     may_spread: bool,
     declared: BTreeMap<SymbolId, device::Declared>,
@@ -76,6 +79,7 @@ impl State {
             runtime: target.runtime,
             requires,
             device_alignment,
+            gpu: target.architectures.iter().copied().find(|arch| arch.is_gpu()),
             may_spread: gpus > 0 && !needs_locks,
             declared,
             blocks,

@@ -1,0 +1,39 @@
+//! `--device`: finds the devices that the program will have, and picks one.
+
+use anyhow::{Context, Result, anyhow};
+use omp_map::device::{Device, Image, Selection};
+use omp_map::exec::Runtime;
+
+use crate::options::Options;
+use crate::toolchain;
+
+/// The number of the first device that `specification` matches, in a program that holds `images`.
+pub fn choose(options: &Options, specification: &str, images: &[Image]) -> Result<usize> {
+    let selection: Selection = specification.parse().map_err(|error: omp_map::Error| {
+        let (column, message) =
+            (error.span().map_or(1, |span| span.column as usize), error.message());
+        anyhow!("--device:1:{column}: {message}\n  {specification}\n  {:>column$}", '^')
+    })?;
+    let folders = toolchain::library_folders(options)?;
+    let library =
+        folders.iter().map(|folder| folder.join("libomptarget.so")).find(|path| path.exists());
+    // SAFETY: that is the runtime that the program links, the images are the program's own, and
+    // nothing else in minicc uses the runtime.
+    let devices = unsafe {
+        Runtime::load_from(library.unwrap_or_default(), options.runtime)?.devices(images)
+    };
+    let devices = devices.context("cannot list the devices, which needs libomptarget 22")?;
+    selection.matches(&devices).first().copied().with_context(|| {
+        let list: String = devices.iter().enumerate().map(describe).collect();
+        format!("no device matches `{selection}`; the program has {}{list}", devices.len())
+    })
+}
+
+fn describe((number, device): (usize, &Device)) -> String {
+    let Device { uid, kinds, vendor, archs } = device;
+    format!(
+        "\n  {number}: uid {uid}, kind {}, vendor {vendor}, arch {}",
+        kinds.join("/"),
+        archs.join("/")
+    )
+}

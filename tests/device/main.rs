@@ -1,0 +1,50 @@
+//! The device layer, through the library's own API.
+
+mod gpu_checks;
+mod grid;
+mod images;
+mod in_process;
+mod layouts;
+mod selection;
+mod tables;
+
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Module;
+use omp_map::backend::llvm::Machine;
+use omp_map::device::{Arch, Offload, Tools};
+use omp_map::{ErrorCode, RuntimeVersion};
+use target_lexicon::HOST;
+
+fn arch(name: &str) -> Arch {
+    name.parse().unwrap()
+}
+
+fn machine(name: &str) -> Machine {
+    Machine::new(arch(name), &HOST, OptimizationLevel::None).unwrap()
+}
+
+fn tools() -> Tools {
+    Tools { ptxas: Some(omp_map_tests::tool("ptxas")), ..Tools::default() }
+}
+
+fn table(unit: &str) -> Offload {
+    Offload::new(unit, &HOST, RuntimeVersion::V22)
+}
+
+/// A module of `machine` that holds `ir`.
+fn parse<'ctx>(context: &'ctx Context, machine: &Machine, ir: &str) -> Module<'ctx> {
+    let text = format!("{}\n{ir}", machine.module(context, "test").to_string());
+    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "test");
+    context.create_module_from_ir(buffer).unwrap()
+}
+
+#[track_caller]
+fn assert_refused<T>(result: omp_map::Result<T>, code: ErrorCode, part: &str) {
+    let error = result.err().unwrap_or_else(|| panic!("expected an error with `{part}`"));
+    assert!(
+        error.code() == code && error.to_string().contains(part),
+        "expected `{part}` in: {error}"
+    );
+}

@@ -1,0 +1,294 @@
+/* A stand-in for libhsa-runtime64.so: the part of AMD's HSA runtime that libomptarget 22 uses.
+   Every copy and launch finishes before its call returns, so nothing ever waits for a signal. */
+#include "gpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { SUCCESS = 0, ERROR = 0x1000, INVALID_SYMBOL_NAME = 0x1013 } status;
+
+#define ANSWER(type, answer) return *(type *)value = (answer), SUCCESS
+
+status hsa_status_string(status code, const char **text) { return *text = "stand-in error", SUCCESS; }
+
+/* Agents: the CPU is 1, and GPU number n is n + 2. */
+
+typedef uint64_t agent;
+enum { CPU = 1, FIRST_GPU = 2 };
+
+const char gpu_prefix[] = "gfx";
+
+status hsa_iterate_agents(status (*visit)(agent, void *), void *data) {
+  status result = SUCCESS;
+  for (int each = CPU; each < FIRST_GPU + gpu_count() && result == SUCCESS; each++)
+    result = visit(each, data);
+  return result;
+}
+
+status hsa_agent_get_info(agent self, int attribute, void *value) {
+  enum {
+    NAME = 0, FEATURE = 2, WAVEFRONT_SIZE = 6, WORKGROUP_MAX_DIM = 7, GRID_MAX_DIM = 9,
+    QUEUES_MAX = 12, QUEUE_MAX_SIZE = 14, IS_GPU = 17, CHIP_ID = 0xA000, COMPUTE_UNITS = 0xA002,
+    WAVES_PER_UNIT = 0xA00A, UUID = 0xA011
+  };
+  switch (attribute) {
+  case NAME: return strcpy(value, gpu_arch()), SUCCESS;
+  case UUID: return sprintf(value, "GPU-%016x", (int)self - FIRST_GPU), SUCCESS;
+  case IS_GPU:
+  case FEATURE: ANSWER(uint32_t, self != CPU);
+  case WAVEFRONT_SIZE: ANSWER(uint32_t, 64);
+  case WORKGROUP_MAX_DIM: ANSWER(uint16_t, 1024);
+  case GRID_MAX_DIM: ANSWER(uint32_t, UINT32_MAX);
+  case QUEUES_MAX: ANSWER(uint32_t, 4);
+  case QUEUE_MAX_SIZE: ANSWER(uint32_t, 64);
+  case CHIP_ID: ANSWER(uint32_t, 0x74a1); /* an odd one is not an APU, which would share memory */
+  case COMPUTE_UNITS: ANSWER(uint32_t, 104);
+  case WAVES_PER_UNIT: ANSWER(uint32_t, 32);
+  default: return ERROR;
+  }
+}
+
+status hsa_agent_iterate_isas(agent self, status (*visit)(uint64_t isa, void *), void *data) {
+  return visit(1, data);
+}
+
+status hsa_isa_get_info_alt(uint64_t isa, int attribute, void *value) {
+  enum { NAME_LENGTH = 0 };
+  char name[96];
+  int length = snprintf(name, sizeof name, "amdgcn-amd-amdhsa--%s:sramecc+:xnack-", gpu_arch());
+  if (attribute == NAME_LENGTH) ANSWER(uint32_t, length);
+  return memcpy(value, name, length), SUCCESS;
+}
+
+/* Memory. A pool is its agent times 8, plus its flags. */
+
+typedef uint64_t pool;
+enum { KERNEL_ARGUMENTS = 1, FINE_GRAINED = 2, COARSE_GRAINED = 4 };
+
+status hsa_amd_agent_iterate_memory_pools(agent self, status (*visit)(pool, void *), void *data) {
+  if (self == CPU) {
+    visit(self * 8 + FINE_GRAINED, data);
+    visit(self * 8 + (FINE_GRAINED | KERNEL_ARGUMENTS), data);
+  }
+  return visit(self * 8 + COARSE_GRAINED, data);
+}
+
+status hsa_amd_memory_pool_get_info(pool self, int attribute, void *value) {
+  enum { SEGMENT = 0, FLAGS = 1, GLOBAL_SEGMENT = 0 };
+  if (attribute == SEGMENT) ANSWER(uint32_t, GLOBAL_SEGMENT);
+  if (attribute == FLAGS) ANSWER(uint32_t, self % 8);
+  return ERROR;
+}
+
+status hsa_amd_agent_memory_pool_get_info(agent user, pool self, int attribute, void *value) {
+  enum { ACCESS_ALLOWED = 1 };
+  ANSWER(uint32_t, ACCESS_ALLOWED);
+}
+
+status hsa_amd_memory_pool_allocate(pool self, size_t size, uint32_t flags, void **address) {
+  agent owner = self / 8;
+  *address = owner == CPU ? malloc(size) : gpu_allocate(owner - FIRST_GPU, size);
+  return *address ? SUCCESS : ERROR;
+}
+
+status hsa_amd_memory_pool_free(void *address) {
+  (gpu_owns(address) ? gpu_free : free)(address);
+  return SUCCESS;
+}
+
+status hsa_amd_memory_lock(void *host, size_t size, agent *agents, int count, void **pinned) {
+  return *pinned = host, SUCCESS;
+}
+
+status hsa_amd_pointer_info(const void *address, uint32_t *info, void *allocate, void *count, void *agents) {
+  enum { TYPE_WORD = 1, NOT_PINNED = 0 };
+  return info[TYPE_WORD] = NOT_PINNED, SUCCESS;
+}
+
+/* Signals */
+
+struct signal {
+  int64_t value;
+  struct queue *doorbell_of;
+};
+
+status hsa_amd_signal_create(int64_t value, uint32_t count, const agent *consumers, uint64_t flags,
+                             struct signal **signal) {
+  *signal = calloc(1, sizeof **signal);
+  return (*signal)->value = value, SUCCESS;
+}
+
+status hsa_signal_destroy(struct signal *signal) { return free(signal), SUCCESS; }
+int64_t hsa_signal_load_scacquire(struct signal *signal) { return signal->value; }
+void hsa_signal_store_screlease(struct signal *signal, int64_t value) { signal->value = value; }
+void hsa_signal_subtract_screlease(struct signal *signal, int64_t value) { signal->value -= value; }
+
+int64_t hsa_signal_wait_scacquire(struct signal *signal, int condition, int64_t value,
+                                  uint64_t timeout, int state) {
+  if (signal->value != value) gpu_fault("a wait would never end");
+  return value;
+}
+
+status hsa_amd_signal_async_handler(struct signal *signal, int condition, int64_t value,
+                                    bool (*handler)(int64_t, void *), void *data) {
+  return handler(signal->value, data), SUCCESS;
+}
+
+/* The plugin names the GPU as both agents, so the addresses have to tell the direction. */
+status hsa_amd_memory_async_copy(void *to, agent to_agent, const void *from, agent from_agent,
+                                 size_t size, uint32_t wait_count, void *waits, struct signal *done) {
+  (!gpu_owns(from) ? gpu_copy_in : gpu_owns(to) ? gpu_copy_across : gpu_copy_out)(to, from, size);
+  done->value--;
+  return SUCCESS;
+}
+
+/* Executables and their symbols */
+
+struct executable {
+  struct module *module;
+};
+
+/* The start of the symbol KERNEL.kd in the real image. */
+struct kernel_descriptor {
+  uint32_t group_bytes, private_bytes, argument_bytes;
+};
+
+struct symbol {
+  int device;
+  void *address;
+  size_t size;
+  const struct kernel_descriptor *descriptor;
+  const struct twin_kernel *twin;
+};
+
+status hsa_code_object_reader_create_from_memory(const void *image, size_t size, const void **reader) {
+  return *reader = image, SUCCESS;
+}
+
+status hsa_executable_create_alt(int profile, int rounding, const char *options, struct executable **self) {
+  return *self = calloc(1, sizeof **self), SUCCESS;
+}
+
+status hsa_executable_load_agent_code_object(struct executable *self, agent gpu, const void *image,
+                                             const char *options, void *loaded) {
+  return self->module = module_load(gpu - FIRST_GPU, image, "amdgpu"), SUCCESS;
+}
+
+status hsa_executable_validate(struct executable *self, uint32_t *problem) { return *problem = 0, SUCCESS; }
+
+status hsa_executable_destroy(struct executable *self) {
+  module_unload(self->module);
+  return free(self), SUCCESS;
+}
+
+status hsa_executable_get_symbol_by_name(struct executable *self, const char *name, const agent *gpu,
+                                         struct symbol **result) {
+  const Elf64_Sym *in_image = module_symbol(self->module, name);
+  if (!in_image) return INVALID_SYMBOL_NAME;
+  struct symbol *symbol = *result = calloc(1, sizeof *symbol);
+  symbol->device = self->module->device;
+  const char *suffix = strrchr(name, '.');
+  if (suffix && strcmp(suffix, ".kd") == 0) {
+    char *kernel = strndup(name, suffix - name);
+    symbol->descriptor = module_symbol_bytes(self->module, in_image);
+    symbol->twin = module_kernel(self->module, kernel);
+    free(kernel);
+  } else {
+    symbol->address = module_variable(self->module, name, &symbol->size);
+  }
+  return SUCCESS;
+}
+
+status hsa_executable_symbol_get_info(const struct symbol *symbol, int attribute, void *value) {
+  enum {
+    IS_KERNEL = 0, VARIABLE_SIZE = 9, ARGUMENT_BYTES = 11, GROUP_BYTES = 13, PRIVATE_BYTES = 14,
+    DYNAMIC_STACK = 15, VARIABLE_ADDRESS = 21, KERNEL_OBJECT = 22
+  };
+  switch (attribute) {
+  case IS_KERNEL: ANSWER(uint32_t, symbol->twin != NULL);
+  case VARIABLE_ADDRESS: ANSWER(void *, symbol->address);
+  case VARIABLE_SIZE: ANSWER(uint32_t, symbol->size);
+  case KERNEL_OBJECT: ANSWER(const void *, symbol);
+  case ARGUMENT_BYTES: ANSWER(uint32_t, symbol->descriptor->argument_bytes);
+  case GROUP_BYTES: ANSWER(uint32_t, symbol->descriptor->group_bytes);
+  case PRIVATE_BYTES: ANSWER(uint32_t, symbol->descriptor->private_bytes);
+  case DYNAMIC_STACK: ANSWER(bool, false);
+  default: return ERROR;
+  }
+}
+
+/* Queues. The plugin writes a packet, then stores its index in the queue's doorbell signal. */
+
+struct packet {
+  uint8_t type, fences;
+  uint16_t dimensions, block_size[3], reserved;
+  uint32_t grid_size[3], private_bytes, group_bytes;
+  const struct symbol *kernel;
+  const void *arguments;
+  uint64_t unused;
+  struct signal *done;
+};
+enum { KERNEL_DISPATCH = 2 };
+
+struct queue {
+  uint32_t type, features;
+  struct packet *packets;
+  struct signal *doorbell;
+  uint32_t size, reserved;
+  uint64_t id;
+  /* The plugin sees only the fields above. */
+  uint64_t written;
+};
+
+status hsa_queue_create(agent gpu, uint32_t size, int type, void *on_error, void *data,
+                        uint32_t private_bytes, uint32_t group_bytes, struct queue **result) {
+  struct queue *queue = *result = malloc(sizeof *queue);
+  *queue = (struct queue){.packets = calloc(size, sizeof(struct packet)), .size = size};
+  hsa_amd_signal_create(0, 0, NULL, 0, &queue->doorbell);
+  return queue->doorbell->doorbell_of = queue, SUCCESS;
+}
+
+status hsa_queue_destroy(struct queue *queue) {
+  free(queue->packets), free(queue->doorbell), free(queue);
+  return SUCCESS;
+}
+
+uint64_t hsa_queue_add_write_index_relaxed(struct queue *queue, uint64_t count) {
+  return (queue->written += count) - count;
+}
+
+/* Every packet has run, except the one being written. */
+uint64_t hsa_queue_load_read_index_scacquire(struct queue *queue) { return queue->written - 1; }
+
+void hsa_signal_store_relaxed(struct signal *doorbell, int64_t index) {
+  const struct queue *queue = doorbell->doorbell_of;
+  const struct packet *packet = &queue->packets[index % queue->size];
+  if (packet->type == KERNEL_DISPATCH) {
+    const struct symbol *kernel = packet->kernel;
+    uint32_t threads = packet->block_size[0];
+    gpu_launch(kernel->device, kernel->twin, threads ? packet->grid_size[0] / threads : 0, threads,
+               packet->arguments, kernel->descriptor->argument_bytes);
+  }
+  if (packet->done) packet->done->value--;
+}
+
+#define NOTHING_TO_DO(name) status name(void) { return SUCCESS; }
+NOTHING_TO_DO(hsa_init)
+NOTHING_TO_DO(hsa_shut_down)
+NOTHING_TO_DO(hsa_amd_agents_allow_access)
+NOTHING_TO_DO(hsa_amd_memory_unlock)
+NOTHING_TO_DO(hsa_amd_register_system_event_handler)
+NOTHING_TO_DO(hsa_code_object_reader_destroy)
+NOTHING_TO_DO(hsa_executable_freeze)
+
+/* The plugin finds no device unless all of these exist. */
+NEVER_CALLED(hsa_amd_memory_fill)
+NEVER_CALLED(hsa_code_object_deserialize)
+NEVER_CALLED(hsa_code_object_destroy)
+NEVER_CALLED(hsa_executable_create)
+NEVER_CALLED(hsa_executable_iterate_symbols)
+NEVER_CALLED(hsa_executable_load_code_object)
+NEVER_CALLED(hsa_memory_copy)
+NEVER_CALLED(hsa_signal_create)
+NEVER_CALLED(hsa_system_get_info)

@@ -1,0 +1,53 @@
+//! Every case and workload, as one fat binary that runs through both plugins.
+
+use std::path::Path;
+
+use omp_map::device::Arch;
+use omp_map_tests::{BACKENDS, Result, StandIns, c_files, stem};
+
+use crate::{Trials, archs};
+
+pub fn add(trials: &mut Trials) {
+    let folders = ["tests/cases", "tests/workloads", "tests/gpu/cases"];
+    for source in folders.into_iter().flat_map(c_files).chain(["examples/hash_map.c".into()]) {
+        trials
+            .add(source.with_extension("").to_string_lossy().replace('/', "::"), move |drivers| {
+                runs(drivers, &source)
+            });
+    }
+    trials.add("copies::wide_struct", |drivers| copies(drivers, "wide_struct", [2, 1]));
+    trials.add("copies::flat_resident", |drivers| copies(drivers, "flat_resident", [0, 0]));
+}
+
+/// Each program is assembled for all four processors. To save time the programs take turns among
+/// the host's back ends, the optimisation levels, and the processors that are present.
+fn runs(drivers: &StandIns, source: &Path) -> Result {
+    let turn = stem(source).bytes().map(usize::from).sum::<usize>();
+    let options = ["--backend", BACKENDS[turn % 2], ["-O0", "-O2"][turn / 2 % 2]];
+    let mut all = archs(["sm_80", "gfx90a", "sm_90", "gfx942"]);
+    all.rotate_left(turn / 4 % 2 * 2);
+    let program = drivers.build_program(source, &all, &options)?;
+    for &arch in &all[2..] {
+        let (outcome, _) = drivers.run(&mut program.command(), arch)?;
+        let is_time = source.starts_with("tests/workloads")
+            && outcome.stdout.trim_end().parse::<u64>().is_ok();
+        outcome.require(
+            (is_time || outcome.stdout == "ok\n") && outcome.stderr.is_empty(),
+            &format!("only `ok` or a time with {options:?}"),
+        )?;
+    }
+    Ok(())
+}
+
+fn copies(drivers: &StandIns, workload: &str, [most_in, most_out]: [i64; 2]) -> Result {
+    let source = Path::new("tests/workloads").join(workload).with_extension("c");
+    archs(["sm_90", "gfx90a"]).into_iter().try_for_each(|arch: Arch| {
+        let step = drivers.counts_per_step(&source, arch)?;
+        let is_frugal = step["copies_in"] <= most_in && step["copies_out"] <= most_out;
+        assert!(
+            is_frugal && step["launches"] == 1 && step["allocations"] == step["frees"],
+            "{arch}: {step:?}"
+        );
+        Ok(())
+    })
+}

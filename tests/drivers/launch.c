@@ -42,12 +42,16 @@ static bool within(const char *address, size_t size, const char *start, const ch
   return address >= start && address <= end && size <= (size_t)(end - address);
 }
 
+bool gpu_is_on_stack(const char *address) {
+  return within(address, 1, __builtin_frame_address(0), running.stack_top);
+}
+
 /* Returns the host address to use for a kernel's load or store. A kernel may touch its own stack,
    its arguments and its device's memory, at the alignment that its code claims. */
 void *gpu_access(char *address, size_t size, size_t alignment) {
   if ((uintptr_t)address % alignment)
     gpu_fault("a kernel touches %p, which is not aligned to %zu bytes", (void *)address, alignment);
-  if (size == 0 || within(address, size, __builtin_frame_address(0), running.stack_top) ||
+  if (size == 0 || gpu_is_on_stack(address) ||
       within(address, size, running.arguments, running.arguments + running.argument_bytes))
     return address;
   void *bytes = gpu_locate(running.device, address, size);
@@ -55,4 +59,10 @@ void *gpu_access(char *address, size_t size, size_t alignment) {
     gpu_fault("a kernel touches %zu bytes at %p, outside the memory of device %d", size,
               (void *)address, running.device);
   return bytes;
+}
+
+void *gpu_atomic_access(char *address, size_t size, size_t alignment) {
+  bool is_nvidia = gpu_prefix[0] == 's';
+  if (is_nvidia && gpu_is_on_stack(address)) gpu_fault("PTX has no atomic update of the stack");
+  return gpu_access(address, size, alignment);
 }

@@ -12,17 +12,20 @@ pub fn add(trials: &mut Trials) {
     for source in folders.into_iter().flat_map(c_files).chain(["examples/hash_map.c".into()]) {
         trials
             .add(source.with_extension("").to_string_lossy().replace('/', "::"), move |drivers| {
-                runs(drivers, &source)
+                runs(drivers, &source, stem(&source).bytes().map(usize::from).sum())
             });
     }
+    trials.add("atomics_at_both_levels", |drivers| {
+        let source = Path::new("tests/gpu/cases/shared_results.c");
+        [0, 2].into_iter().try_for_each(|turn| runs(drivers, source, turn))
+    });
     trials.add("copies::wide_struct", |drivers| copies(drivers, "wide_struct", [2, 1]));
     trials.add("copies::flat_resident", |drivers| copies(drivers, "flat_resident", [0, 0]));
 }
 
 /// Each program is assembled for all four processors. To save time the programs take turns among
 /// the host's back ends, the optimisation levels, and the processors that are present.
-fn runs(drivers: &StandIns, source: &Path) -> Result {
-    let turn = stem(source).bytes().map(usize::from).sum::<usize>();
+fn runs(drivers: &StandIns, source: &Path, turn: usize) -> Result {
     let options = ["--backend", BACKENDS[turn % 2], ["-O0", "-O2"][turn / 2 % 2]];
     let mut all = archs(["sm_80", "gfx90a", "sm_90", "gfx942"]);
     all.rotate_left(turn / 4 % 2 * 2);

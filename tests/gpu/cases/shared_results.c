@@ -4,6 +4,9 @@
 enum { N = 3000 };
 struct Pair { long first, second, third; };
 
+float visits;
+#pragma omp declare target enter(visits)
+
 static struct Pair swapped(struct Pair pair) { return (struct Pair){pair.second, pair.first, pair.third}; }
 static int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 
@@ -48,5 +51,29 @@ int main(void) {
     }
   CHECK(next == N && counts[2] == N / 3 && total == -750 && largest == 29 * 99);
   for (int i = 0; i < N; i++) CHECK_EQ(tickets[i], 2);
+
+  /* `turn` is firstprivate to the region, and so shared by its threads. */
+  int turn = 0;
+#pragma omp target parallel for
+  for (int i = 0; i < N; i++) {
+    int ticket, own = 1;
+    double scale = 1;
+#pragma omp atomic capture seq_cst
+    ticket = turn++;
+#pragma omp atomic
+    own += 2;
+#pragma omp atomic
+    scale *= own;
+#pragma omp flush
+    tickets[ticket] += scale;
+  }
+  CHECK(turn == 0 && tickets[0] == 5 && tickets[N - 1] == 5);
+
+#pragma omp target
+#pragma omp teams reduction(+: visits)
+#pragma omp distribute parallel for reduction(+: visits)
+  for (int i = 0; i < N; i++) visits += 0.5;
+#pragma omp target update from(visits)
+  CHECK_EQ(visits, N / 2);
   return done();
 }

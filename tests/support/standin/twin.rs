@@ -20,7 +20,8 @@ use inkwell::{AddressSpace, OptimizationLevel};
 use crate::{Failure, Result};
 
 /// The GPUs' intrinsics, and the functions of launch.c that stand for them.
-const INTRINSICS: [(&str, &str); 7] = [
+const INTRINSICS: [(&str, &str); 8] = [
+    ("llvm.nvvm.isspacep.local", "gpu_is_on_stack"),
     ("llvm.nvvm.read.ptx.sreg.tid.x", "gpu_thread"),
     ("llvm.nvvm.read.ptx.sreg.ntid.x", "gpu_threads"),
     ("llvm.nvvm.read.ptx.sreg.ctaid.x", "gpu_block"),
@@ -100,6 +101,11 @@ fn check_accesses<'c>(
     };
     let size_of = |ty: BasicTypeEnum<'c>| layout.get_store_size(&ty);
     builder.position_before(&instruction);
+    let is_update = matches!(
+        instruction.get_opcode(),
+        InstructionOpcode::AtomicRMW | InstructionOpcode::AtomicCmpXchg
+    );
+    let checker = if is_update { "gpu_atomic_access" } else { "gpu_access" };
     let (addresses, size, alignment): (&[u32], _, u64) = match instruction.get_opcode() {
         InstructionOpcode::Load => {
             let size = layout.get_store_size(&instruction.get_type());
@@ -135,13 +141,9 @@ fn check_accesses<'c>(
         _ => return Ok(()),
     };
     let pointer = context.ptr_type(AddressSpace::default());
-    let access = module.get_function("gpu_access").unwrap_or_else(|| {
+    let access = module.get_function(checker).unwrap_or_else(|| {
         let word = context.i64_type().into();
-        module.add_function(
-            "gpu_access",
-            pointer.fn_type(&[pointer.into(), word, word], false),
-            None,
-        )
+        module.add_function(checker, pointer.fn_type(&[pointer.into(), word, word], false), None)
     });
     for &index in addresses {
         let address = operand(index).into_pointer_value();

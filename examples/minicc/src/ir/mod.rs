@@ -186,6 +186,8 @@ pub enum Inst {
         to: Value,
         size: u64,
     },
+    /// Orders all memory accesses around it. Atomic operations order none by themselves.
+    Fence,
     Call(Box<Call>),
     Offload(Offload),
     Label(Label),
@@ -231,7 +233,7 @@ impl Inst {
             | Self::Offload(
                 Offload::Run { operands: values, .. } | Offload::Begin { operands: values, .. },
             ) => values.iter().for_each(visit),
-            Self::Label(_) | Self::Jump(_) | Self::Offload(Offload::End) => {}
+            Self::Fence | Self::Label(_) | Self::Jump(_) | Self::Offload(Offload::End) => {}
         }
     }
 }

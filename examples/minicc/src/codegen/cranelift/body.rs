@@ -191,6 +191,7 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
                 );
                 self.builder.call_memset(config, to, zero, size);
             }
+            Inst::Fence => drop(self.builder.ins().fence()),
             Inst::Call(ref call) => self.call(call)?,
             Inst::Offload(ref offload) => self.offload(offload)?,
             Inst::Label(label) => {

@@ -4,11 +4,10 @@ use std::num::NonZeroU32;
 
 use anyhow::{Context, Result};
 use inkwell::basic_block::BasicBlock;
-use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAtomicRMWBinOp, core::LLVMBuildAtomicRMW};
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{
-    AsValueRef, BasicValue, BasicValueEnum, InstructionOpcode as Opcode, InstructionValue,
-    IntValue, PointerValue,
+    BasicValue, BasicValueEnum, InstructionOpcode as Opcode, InstructionValue, IntValue,
+    PointerValue,
 };
 use inkwell::{AddressSpace, AtomicOrdering, FloatPredicate, IntPredicate};
 use omp_map::device::Grid;
@@ -17,8 +16,8 @@ use omp_map::emit::{Capture, DataRegion};
 use super::Generator;
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{
-    Access, AtomicOp, BinaryOp, Call, Comparison, Function, Inst, Label, LocalId, Op, Scalar,
-    Signedness, Temp, Value,
+    Access, BinaryOp, Call, Comparison, Function, Inst, Label, LocalId, Op, Scalar, Signedness,
+    Temp, Value,
 };
 
 type Llvm<'ctx> = BasicValueEnum<'ctx>;
@@ -175,6 +174,9 @@ impl<'g, 'ctx> Body<'g, 'ctx> {
                 let size = self.integer(Value::size(size))?;
                 builder.build_memset(self.pointer(to)?, 1, context.i8_type().const_zero(), size)?;
             }
+            Inst::Fence => {
+                drop(builder.build_fence(AtomicOrdering::SequentiallyConsistent, false, "")?)
+            }
             Inst::Call(ref call) => self.call(call)?,
             Inst::Offload(ref offload) => self.offload(offload)?,
             Inst::Label(label) => {
@@ -261,49 +263,16 @@ impl<'g, 'ctx> Body<'g, 'ctx> {
             )?,
             Op::Reinterpret(value) => builder.build_bit_cast(self.value(value)?, ty, "")?,
             Op::Atomic(op, address, value) => {
-                self.atomic(op, self.pointer(address)?, self.value(value)?)
+                self.generator.atomic(op, self.pointer(address)?, self.value(value)?)?
             }
-            Op::CompareExchange { address, expected, new } => {
-                let (address, order) =
-                    (self.pointer(address)?, AtomicOrdering::SequentiallyConsistent);
-                let pair = builder.build_cmpxchg(
-                    address,
-                    self.value(expected)?,
-                    self.value(new)?,
-                    order,
-                    order,
-                )?;
-                builder.build_extract_value(pair, 0, "")?
-            }
+            Op::CompareExchange { address, expected, new } => self.generator.compare_exchange(
+                self.pointer(address)?,
+                self.value(expected)?,
+                self.value(new)?,
+            )?,
             Op::ThreadIndex => self.generator.library().thread_index(),
             Op::ThreadCount => self.generator.library().thread_count(),
         })
-    }
-
-    fn atomic(&self, op: AtomicOp, address: PointerValue<'ctx>, value: Llvm<'ctx>) -> Llvm<'ctx> {
-        use LLVMAtomicRMWBinOp as Rmw;
-        let op = match op {
-            AtomicOp::Add if value.is_float_value() => Rmw::LLVMAtomicRMWBinOpFAdd,
-            AtomicOp::Add => Rmw::LLVMAtomicRMWBinOpAdd,
-            AtomicOp::And => Rmw::LLVMAtomicRMWBinOpAnd,
-            AtomicOp::Or => Rmw::LLVMAtomicRMWBinOpOr,
-            AtomicOp::Xor => Rmw::LLVMAtomicRMWBinOpXor,
-        };
-        let (builder, order) = (
-            self.generator.builder.as_mut_ptr(),
-            LLVMAtomicOrdering::LLVMAtomicOrderingSequentiallyConsistent,
-        );
-        // SAFETY: the builder has a position and the values are live. inkwell takes only integers.
-        unsafe {
-            Llvm::new(LLVMBuildAtomicRMW(
-                builder,
-                op,
-                address.as_value_ref(),
-                value.as_value_ref(),
-                order,
-                0,
-            ))
-        }
     }
 
     fn call(&mut self, call: &Call) -> Result<()> {
@@ -346,9 +315,7 @@ fn mark(instruction: Option<InstructionValue>, access: Access) -> Result<()> {
         Access::Plain { align } | Access::Volatile { align } => {
             instruction.set_alignment(align as u32)?
         }
-        Access::Atomic => {
-            instruction.set_atomic_ordering(AtomicOrdering::SequentiallyConsistent)?
-        }
+        Access::Atomic => instruction.set_atomic_ordering(AtomicOrdering::Monotonic)?,
     }
     Ok(instruction.set_volatile(matches!(access, Access::Volatile { .. }))?)
 }

@@ -1,5 +1,6 @@
 //! The LLVM generator: symbols, data and the module as a whole.
 
+mod atomic;
 mod body;
 mod offload;
 

@@ -9,7 +9,7 @@ use lang_c::visit::{self, Visit};
 
 use super::inspect::{binary, has_side_effects, stored_to, unbraced};
 use crate::diagnostic::{Result, error, unsupported};
-use crate::ir::{Access, AtomicOp, Comparison, Op, Scalar, Value};
+use crate::ir::{Access, AtomicOp, Comparison, Inst, Op, Scalar, Value};
 use crate::sema::operator::{ONE, applied_by, step_of};
 use crate::sema::place::{Operand, Place};
 use crate::sema::statement::Stmt;
@@ -51,7 +51,23 @@ impl<'a, F: Fn(&Expression, Span) -> bool> Visit<'a> for Matches<'a, F> {
 }
 
 impl<'a> Sema<'a> {
-    pub(super) fn atomic(&mut self, directive: Directive<'a>, statement: &'a Stmt) -> Result<()> {
+    /// Fences give every order beyond `relaxed`. LLVM drops the order of an `atomicrmw` for NVPTX.
+    pub(super) fn ordered_atomic(
+        &mut self,
+        directive: Directive<'a>,
+        statement: &'a Stmt,
+    ) -> Result<()> {
+        let has = |clause| directive.pragma.clause(clause).is_some();
+        let is_ordered = ["seq_cst", "acq_rel", "acquire", "release"].into_iter().any(has)
+            || (self.omp.orders_atomics && !has("relaxed"));
+        let fence = |sema: &mut Self| is_ordered.then(|| sema.frame.code.push(Inst::Fence));
+        fence(self);
+        self.atomic(directive, statement)?;
+        fence(self);
+        Ok(())
+    }
+
+    fn atomic(&mut self, directive: Directive<'a>, statement: &'a Stmt) -> Result<()> {
         let span = statement.span;
         let mut parts = Vec::new();
         expressions(statement, &mut parts)?;

@@ -58,6 +58,8 @@ pub struct State {
     requires: Requires,
     /// What the allocators of all the devices guarantee.
     device_alignment: u64,
+    /// Whether an `atomic` with no memory order may need more than `relaxed`.
+    orders_atomics: bool,
     /// The first GPU that the program is compiled for.
     gpu: Option<Arch>,
     /// Whether loops may be shared among the threads of a GPU.
@@ -79,6 +81,7 @@ impl State {
             runtime: target.runtime,
             requires,
             device_alignment,
+            orders_atomics: false,
             gpu: target.architectures.iter().copied().find(|arch| arch.is_gpu()),
             may_spread: gpus > 0 && !needs_locks,
             declared,
@@ -138,8 +141,10 @@ impl<'a> Sema<'a> {
                 "unified_shared_memory" => Requires::UNIFIED_SHARED_MEMORY,
                 "unified_address" => Requires::UNIFIED_ADDRESS,
                 "dynamic_allocators" => Requires::DYNAMIC_ALLOCATORS,
-                // Every atomic operation is sequentially consistent already.
-                "atomic_default_mem_order" => Requires::empty(),
+                "atomic_default_mem_order" => {
+                    self.omp.orders_atomics = true;
+                    Requires::empty()
+                }
                 name => return unsupported(clause.name.span, format_args!("`requires {name}`")),
             };
         }
@@ -171,7 +176,11 @@ impl<'a> Sema<'a> {
             Kind::EnterData => self.stand_alone(directive, DirectiveKind::EnterData),
             Kind::ExitData => self.stand_alone(directive, DirectiveKind::ExitData),
             Kind::Update => self.stand_alone(directive, DirectiveKind::Update),
-            Kind::Atomic => self.atomic(directive, body),
+            Kind::Atomic => self.ordered_atomic(directive, body),
+            Kind::Wait if pragma.name == "flush" => {
+                self.frame.code.push(Inst::Fence);
+                Ok(())
+            }
             _ => Ok(()),
         }
     }

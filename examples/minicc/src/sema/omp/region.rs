@@ -26,8 +26,6 @@ pub struct Boundary {
     is_bound: bool,
     /// The outside variables that the code has named, and the locals that stand for them.
     pub captures: BTreeMap<VariableId, LocalId>,
-    /// The variables that the region's own directive maps.
-    mapped: Vec<VariableId>,
     first_uses: BTreeMap<VariableId, Span>,
 }
 
@@ -37,7 +35,6 @@ impl Boundary {
             first_inside: VariableId(variables),
             is_bound: true,
             captures: BTreeMap::new(),
-            mapped: Vec::new(),
             first_uses: BTreeMap::new(),
         }
     }
@@ -104,11 +101,6 @@ impl<'a> Sema<'a> {
         Some(if scalar.is_some() { Operand::value(ty, value) } else { self.object_at(value, ty) })
     }
 
-    /// Whether other threads of the kernel share the variable's storage.
-    pub(super) fn is_mapped_capture(&self, id: VariableId) -> bool {
-        self.frame.omp.boundary.as_ref().is_some_and(|boundary| boundary.mapped.contains(&id))
-    }
-
     /// A scalar that is never mapped needs no address, and a pointer then needs no attachment.
     pub(super) fn travels_by_value(&mut self, id: VariableId) -> bool {
         let (Variable { name, ty, storage, .. }, state) =
@@ -142,16 +134,6 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// The scalars in `clauses` of a directive.
-    fn listed(&self, directive: Directive<'a>, clauses: &[&str]) -> Vec<VariableId> {
-        let listed =
-            directive.pragma.clauses.iter().filter(|clause| clauses.contains(&&*clause.name.text));
-        listed
-            .flat_map(|clause| directive.operands(clause))
-            .filter_map(|item| self.variable_named(item).ok())
-            .collect()
-    }
-
     pub(super) fn target(&mut self, directive: Directive<'a>, body: &'a Stmt) -> Result<()> {
         let span = directive.span;
         let mut draft = self.draft(directive, DirectiveKind::Target)?;
@@ -161,17 +143,7 @@ impl<'a> Sema<'a> {
             self.size_grid(&mut draft, spread)?;
         }
 
-        let mut mapped = self.listed(directive, &["map", "reduction"]);
-        if directive.pragma.clause("defaultmap").is_some() {
-            let directives = spread.iter().flat_map(|spread| &spread.directives);
-            mapped.extend(
-                directives
-                    .flat_map(|&nested| self.listed(nested, &["reduction"]))
-                    .filter(|id| id.0 < self.variables.len()),
-            );
-        }
-        let boundary =
-            Boundary { is_bound: false, mapped, ..Boundary::of_bound(self.variables.len()) };
+        let boundary = Boundary { is_bound: false, ..Boundary::of_bound(self.variables.len()) };
         let mut frame = Frame::default();
         (frame.name, frame.jumps) = (self.frame.name, Jumps::in_structured_block(span));
         (frame.omp.boundary, frame.omp.spread) = (Some(boundary), spread);
@@ -194,7 +166,16 @@ impl<'a> Sema<'a> {
             draft.directive.set_unused(variable);
         }
 
-        let plan = self.plan(&draft, directive)?;
+        let mut plan = self.plan(&draft, directive)?;
+        // Threads could talk through such a variable's address, so it must not have a copy in each.
+        let is_split = |capture: &Capture| {
+            code.locals[capture.local.0].register.is_none()
+                && plan.is_copied_per_thread(&capture.variable)
+        };
+        if plan.is_parallel() && captures.iter().any(is_split) {
+            draft.directive.num_teams(1).thread_limit(1);
+            plan = self.plan(&draft, directive)?;
+        }
         let line = self.source.position(span).line;
         let label = format!("{}:{line}:{}", self.frame.name, self.program.directives.len());
         let kernel = self.program.table.kernel(&label, &plan).at(span)?;

@@ -87,9 +87,8 @@ impl<'a> Sema<'a> {
             };
             for ((id, private), copy) in privates.iter().zip(copies) {
                 if let Some(operator) = &private.reduction {
-                    let is_contended = spread.is_some() && sema.is_mapped_capture(*id);
                     let (original, copy) = (sema.variable(*id), sema.variable(copy));
-                    sema.reduce(operator, original, copy, is_contended, span)?;
+                    sema.reduce(operator, original, copy, spread.is_some(), span)?;
                 } else if private.copies_out {
                     let [store, end] = sema.labels();
                     sema.frame.code.branch(ran_last, store, end);

@@ -63,8 +63,12 @@ impl Runtime {
         imageless[descriptor::IMAGE_COUNT / 8] = 0;
         // SAFETY: the descriptors are well formed, and the real one lives as long as the result.
         unsafe {
-            register(imageless.as_ptr());
-            unregister(imageless.as_ptr());
+            // With no device there is no such record, and 19 would take "every device shares the
+            // host's memory" for true, and never copy again.
+            if self.function::<extern "C" fn() -> i32>("omp_get_num_devices")?() > 0 {
+                register(imageless.as_ptr());
+                unregister(imageless.as_ptr());
+            }
             register(root.as_ptr());
         }
         Ok(Registration { runtime: self, unregister, descriptor: root.as_ptr() as u64, data })

@@ -7,7 +7,7 @@ DEMO = examples/demo.c
 
 export PATH := $(CURDIR)/.tools/venv/bin:$(PATH)
 
-.PHONY: demo test snapshots lint bench bench-report bench-api bundle
+.PHONY: demo test snapshots lint bench bench-report bench-api bench-c-api bundle
 
 # Every build names the whole workspace: a single package has other features, so its
 # dependencies would be compiled a second time.
@@ -21,6 +21,7 @@ demo:
 
 test:
 	.ci/setup test
+	$(MAKE) install-for-tests
 	$(CARGO) build --locked --workspace
 	$(CARGO) test --locked --workspace --no-fail-fast
 
@@ -34,6 +35,7 @@ lint:
 bench:
 	$(MAKE) bench-report
 	$(MAKE) bench-api
+	$(MAKE) bench-c-api
 
 # For example: make bench-report ARGS='speed counts --only mapper'
 bench-report:
@@ -43,7 +45,11 @@ bench-report:
 
 bench-api:
 	.ci/setup bench
-	$(CARGO) bench --locked --package omp-map-api-bench --features criterion -- $(ARGS)
+	$(CARGO) bench --locked --package omp-map-api-bench --features criterion --bench api -- $(ARGS)
+
+bench-c-api:
+	.ci/setup bench
+	$(CARGO) bench --locked --package omp-map-api-bench --features criterion --bench c_api
 
 # A folder that runs the cases and workloads on a machine with an NVIDIA GPU; see docs/gpus.md.
 bundle:
@@ -53,3 +59,5 @@ bundle:
 	tests/hardware/pack $(MINICC) $(CARGO_TARGET_DIR)/gpu-bundle examples/hash_map.c \
 	  tests/cases/*.c tests/workloads/*.c
 	cd $(CARGO_TARGET_DIR) && tar -c -I 'xz -T0' -f gpu-bundle.tar.xz gpu-bundle && du -h gpu-bundle.tar.xz
+
+include src/capi/install.mk

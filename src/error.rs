@@ -132,6 +132,13 @@ error_codes! {
     LayoutMismatch = 405,
     /// A device trait list does not parse.
     InvalidSelection = 406,
+
+    /// A pointer that a function of the C API needs is null.
+    NullArgument = 900,
+    /// An argument of the C API is out of range or not UTF-8, or the call is out of order.
+    InvalidArgument = 901,
+    /// The library has a bug: the C API caught a panic.
+    Internal = 902,
 }
 
 impl fmt::Display for ErrorCode {

@@ -1,6 +1,7 @@
 //! libomptarget, loaded into this process.
 
 use std::ffi::{OsStr, c_void};
+use std::mem::ManuallyDrop;
 use std::sync::{Mutex, PoisonError};
 
 use libloading::Library;
@@ -17,7 +18,7 @@ use crate::error::{Result, error};
 /// it until all data that its executors mapped has been unmapped.
 #[derive(Debug)]
 pub struct Runtime {
-    library: &'static Library,
+    library: ManuallyDrop<Library>,
     version: RuntimeVersion,
     symbols: FxHashMap<Box<str>, u64>,
     constants: Mutex<FxHashMap<Box<str>, Box<[u64]>>>,
@@ -41,7 +42,7 @@ impl Runtime {
                 "install LLVM {version}'s offload runtime (on Debian, liboffload-{version}-dev)"
             ))
         })?;
-        let library = Box::leak(Box::new(library));
+        let library = ManuallyDrop::new(library);
         let mut runtime =
             Self { library, version, symbols: FxHashMap::default(), constants: Mutex::default() };
         for name in functions::ALL.iter().map(|function| function.name).chain([functions::STDERR]) {

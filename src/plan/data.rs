@@ -87,6 +87,11 @@ impl Plan {
         self.terms.get(id)
     }
 
+    /// Every term, each after those that it uses.
+    pub fn terms(&self) -> impl ExactSizeIterator<Item = &Term> {
+        self.terms.iter()
+    }
+
     /// Every list item of the directive and of the mappers that it uses.
     pub fn items(&self) -> &[Item] {
         &self.items
@@ -108,6 +113,13 @@ impl Plan {
             .iter()
             .filter(|entry| entry.flags.contains(OffloadMappingFlags::TARGET_PARAM))
             .count()
+    }
+
+    /// Which of those parameters carries the variable at this position among the operands. The
+    /// planner chooses their order, which a kernel that is compiled elsewhere must follow.
+    pub fn kernel_parameter_of(&self, operand: usize) -> Option<usize> {
+        let found = self.captures.binary_search_by_key(&operand, |capture| capture.variable.index);
+        self.captures[found.ok()?].parameter
     }
 
     /// Whether the kernel runs on many threads.

@@ -15,7 +15,8 @@ use crate::layout::Scalar;
 pub struct TermId(u32);
 
 impl TermId {
-    pub(crate) fn index(self) -> usize {
+    /// Its position among the plan's [terms](super::Plan::terms).
+    pub fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -113,6 +114,10 @@ impl Terms {
 
     pub fn label_of(&self, term: TermId) -> Option<&Item> {
         self.labels.get(&term)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Term> {
+        self.list.iter().map(|(term, _)| term)
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &str> {

@@ -1,0 +1,333 @@
+//! Emitting into the caller's own LLVM module.
+
+use std::mem::ManuallyDrop;
+use std::ptr;
+
+use inkwell::OptimizationLevel;
+use inkwell::builder::Builder as InkwellBuilder;
+use inkwell::context::Context;
+use inkwell::llvm_sys::LLVMTypeKind::{
+    LLVMDoubleTypeKind, LLVMFloatTypeKind, LLVMIntegerTypeKind, LLVMPointerTypeKind,
+};
+use inkwell::llvm_sys::core::{LLVMGetGlobalParent, LLVMGetTypeKind, LLVMGetVersion, LLVMTypeOf};
+use inkwell::llvm_sys::prelude::{LLVMBuilderRef, LLVMContextRef, LLVMModuleRef, LLVMValueRef};
+use inkwell::module::Module;
+use inkwell::values::{AsValueRef, BasicValueEnum};
+use omp_map::backend::llvm::{Llvm, LlvmModule, Machine};
+use omp_map::device::{Coordinate, Grid, Tools};
+use omp_map::emit::{self, Builder, Captures};
+use omp_map::{Error, ErrorCode, Result};
+
+use crate::argument::{Required, choose, invalid};
+use crate::boundary::call;
+use crate::context::OmpMapContext;
+use crate::errors::OmpMapStatus;
+use crate::offload::{OmpMapKernel, OmpMapOffload};
+use crate::plans::OmpMapPlan;
+use crate::region::{Region, write_captures};
+use crate::{OmpMapCaptureKind, OmpMapRegion, OmpMapText};
+
+/// The major version of the LLVM whose handles the functions below take. They must come from the
+/// same shared library that this one is linked to.
+pub const OMP_MAP_LLVM_VERSION: u32 = 22;
+
+/// Where code goes: the end of the block in which `builder` stands, in a function of `module`. The
+/// library borrows both for one call, and leaves the builder after the new code.
+#[derive(Debug)]
+#[repr(C)]
+pub struct OmpMapLlvm {
+    /// The caller's module.
+    pub module: LLVMModuleRef,
+    /// The caller's builder.
+    pub builder: LLVMBuilderRef,
+}
+
+/// What stands for one operand inside an emitted region.
+#[repr(C)]
+pub struct OmpMapLlvmCapture {
+    /// What `value` is.
+    pub kind: OmpMapCaptureKind,
+    /// An address, a value, or null.
+    pub value: LLVMValueRef,
+}
+
+/// One number that describes a launch, or a thread's place in it.
+/// Its constants start at `OMP_MAP_THREAD`.
+pub type OmpMapCoordinate = u32;
+/// `omp_get_thread_num`
+pub const OMP_MAP_THREAD: OmpMapCoordinate = 1;
+/// `omp_get_num_threads`
+pub const OMP_MAP_THREADS: OmpMapCoordinate = 2;
+/// `omp_get_team_num`
+pub const OMP_MAP_TEAM: OmpMapCoordinate = 3;
+/// `omp_get_num_teams`
+pub const OMP_MAP_TEAMS: OmpMapCoordinate = 4;
+
+const COORDINATES: &[(u32, Coordinate)] = &[
+    (OMP_MAP_THREAD, Coordinate::Thread),
+    (OMP_MAP_THREADS, Coordinate::Threads),
+    (OMP_MAP_TEAM, Coordinate::Team),
+    (OMP_MAP_TEAMS, Coordinate::Teams),
+];
+
+const LEVELS: &[(u32, OptimizationLevel)] = &[
+    (0, OptimizationLevel::None),
+    (1, OptimizationLevel::Less),
+    (2, OptimizationLevel::Default),
+    (3, OptimizationLevel::Aggressive),
+];
+
+type Value = BasicValueEnum<'static>;
+
+/// A region with the function that it began in, outside which its values mean nothing.
+pub(crate) struct Emitted(LLVMValueRef, Region<Value>);
+
+/// inkwell's wrappers dispose of their handles, which are the caller's.
+unsafe fn borrow(module: LLVMModuleRef) -> Result<ManuallyDrop<Module<'static>>> {
+    let mut major = 0;
+    LLVMGetVersion(&mut major, ptr::null_mut(), ptr::null_mut());
+    if major != OMP_MAP_LLVM_VERSION {
+        let message = format!("this process has LLVM {major}, not {OMP_MAP_LLVM_VERSION}");
+        return Err(Error::new(ErrorCode::Backend, message));
+    }
+    Ok(ManuallyDrop::new(Module::new(module.required("module")?)))
+}
+
+impl OmpMapLlvm {
+    unsafe fn borrow<T>(&self, body: impl FnOnce(&Llvm<'_, 'static>) -> Result<T>) -> Result<T> {
+        let builder = ManuallyDrop::new(InkwellBuilder::new(self.builder.required("builder")?));
+        body(&Llvm::new(&*borrow(self.module)?, &builder))
+    }
+
+    /// Hands `body` the function that the builder stands in too.
+    unsafe fn append<T>(
+        &self,
+        body: impl FnOnce(&Llvm<'_, 'static>, LLVMValueRef) -> Result<T>,
+    ) -> Result<T> {
+        self.borrow(|llvm| {
+            llvm.check()?;
+            let block = llvm.builder().get_insert_block().expect("that was checked");
+            let function = block.get_parent().expect("that was checked").as_value_ref();
+            if LLVMGetGlobalParent(function) != self.module {
+                return Err(Error::new(ErrorCode::Backend, "the builder is in another module"));
+            }
+            // inkwell builds only from a position that it set itself.
+            llvm.builder().position_at_end(block);
+            body(llvm, function)
+        })
+    }
+}
+
+unsafe fn value(raw: LLVMValueRef, name: &str) -> Result<Value> {
+    match LLVMGetTypeKind(LLVMTypeOf(raw.required(name)?)) {
+        LLVMIntegerTypeKind | LLVMPointerTypeKind | LLVMFloatTypeKind | LLVMDoubleTypeKind => {
+            Ok(BasicValueEnum::new(raw))
+        }
+        _ => Err(Error::new(ErrorCode::OperandMismatch, format!("`{name}` is not a scalar"))),
+    }
+}
+
+unsafe fn values(operands: &[LLVMValueRef]) -> Result<Vec<Value>> {
+    operands.iter().map(|&operand| value(operand, "operands[i]")).collect()
+}
+
+unsafe fn write(captures: &Captures<Value>, out: *mut OmpMapLlvmCapture, count: usize) {
+    write_captures(captures, (out, count), |kind, value| OmpMapLlvmCapture {
+        kind,
+        value: value.map_or(ptr::null_mut(), |value| value.as_value_ref()),
+    });
+}
+
+/// Emits `target enter data`, `target exit data` or `target update`. Here and below, each operand
+/// has the LLVM type of its scalar, and an error leaves the module as it was.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_llvm_emit(
+    context: *mut OmpMapContext,
+    llvm: Option<&OmpMapLlvm>,
+    plan: OmpMapPlan,
+    operands: *const LLVMValueRef,
+    count: usize,
+) -> OmpMapStatus {
+    call!(context, (llvm, plan, operands[count]), {
+        let plan = &context.plans.get(plan)?.plan;
+        llvm.append(|llvm, _| emit::standalone(llvm, plan, &values(operands)?))?
+    })
+}
+
+/// Emits the launch of the kernel at the address `kernel`. `failed` is an `i32` that is non-zero if
+/// it did not run. On that branch, put the host's version between `omp_map_llvm_begin` and
+/// `omp_map_llvm_end`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_llvm_launch(
+    context: *mut OmpMapContext,
+    llvm: Option<&OmpMapLlvm>,
+    plan: OmpMapPlan,
+    operands: *const LLVMValueRef,
+    count: usize,
+    kernel: LLVMValueRef,
+    failed: *mut LLVMValueRef,
+) -> OmpMapStatus {
+    call!(context, (llvm, plan, operands[count], kernel) -> failed, {
+        let (plan, kernel) = (&context.plans.get(plan)?.plan, value(kernel, "kernel")?);
+        llvm.append(|llvm, _| emit::try_launch(llvm, plan, &values(operands)?, kernel))?
+            .as_value_ref()
+    })
+}
+
+/// Emits the start of a `target data` region, or of the host's version of a `target` region.
+/// `captures` is null, or gets one element for each operand.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_llvm_begin(
+    context: *mut OmpMapContext,
+    llvm: Option<&OmpMapLlvm>,
+    plan: OmpMapPlan,
+    operands: *const LLVMValueRef,
+    count: usize,
+    captures: *mut OmpMapLlvmCapture,
+    region: *mut OmpMapRegion,
+) -> OmpMapStatus {
+    call!(context, (llvm, plan, operands[count]; captures) -> region, {
+        let plan = &context.plans.get(plan)?.plan;
+        let emitted = llvm.append(|llvm, function| {
+            Ok(Emitted(function, Region::begin(llvm, plan, &values(operands)?)?))
+        })?;
+        write(emitted.1.captures(), captures, count);
+        let id = context.fresh();
+        context.emitted.insert(id, emitted)
+    })
+}
+
+/// Emits the end of a region. Call it on each edge that leaves the region, then release the region.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_llvm_end(
+    context: *mut OmpMapContext,
+    llvm: Option<&OmpMapLlvm>,
+    region: OmpMapRegion,
+) -> OmpMapStatus {
+    call!(context, (llvm, region), {
+        let Emitted(began_in, region) = context.emitted.get(region)?;
+        llvm.append(|llvm, function| {
+            if function != *began_in {
+                return Err(Error::new(ErrorCode::Backend, "the region began in another function"));
+            }
+            region.end(llvm)
+        })?
+    })
+}
+
+/// Makes an empty module with the triple and data layout of `arch`, which is `host` or a GPU such
+/// as `sm_90` or `gfx90a`. The caller owns it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_llvm_module(
+    context: *mut OmpMapContext,
+    llvm_context: LLVMContextRef,
+    name: OmpMapText,
+    arch: OmpMapText,
+    module: *mut LLVMModuleRef,
+) -> OmpMapStatus {
+    call!(context, (llvm_context, name, arch) -> module, {
+        let host = context.types.table.triple();
+        let machine = Machine::new(arch.parse()?, host, OptimizationLevel::None)?;
+        let llvm_context = ManuallyDrop::new(Context::new(llvm_context));
+        ManuallyDrop::new(machine.module(&llvm_context, name)).as_mut_ptr()
+    })
+}
+
+/// In a device module: starts the function of `kernel` as its plugin needs it, and moves the
+/// builder there. The caller emits the region and then `ret void`. `captures` gets one element for
+/// each of the plan's `count` operands.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_llvm_kernel(
+    context: *mut OmpMapContext,
+    llvm: Option<&OmpMapLlvm>,
+    kernel: OmpMapKernel,
+    plan: OmpMapPlan,
+    captures: *mut OmpMapLlvmCapture,
+    count: usize,
+) -> OmpMapStatus {
+    call!(context, (llvm, kernel, plan, count; captures), {
+        let (kernel, plan) = (context.modules.kernel(kernel)?, &context.plans.get(plan)?.plan);
+        if count != plan.operands().len() {
+            Err(invalid(format!("`count` must be {}", plan.operands().len())))?;
+        }
+        llvm.borrow(|llvm| {
+            let body = |found: &Captures<Value>| {
+                write(found, captures, count);
+                Ok::<_, Error>(())
+            };
+            let block = llvm.define_kernel(kernel, plan, body)?.get_last_basic_block();
+            // C has no closure to pass as the body, so the empty kernel is opened again.
+            let block = block.expect("a kernel has a block");
+            block.get_terminator().expect("an empty kernel returns").erase_from_basic_block();
+            llvm.builder().position_at_end(block);
+            Ok(())
+        })?
+    })
+}
+
+/// In a kernel or its host version: emits the reading of a coordinate, as an `i64`. The runtime may
+/// start fewer threads than the trip count, so a parallel loop strides by the size of the grid.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_llvm_coordinate(
+    context: *mut OmpMapContext,
+    llvm: Option<&OmpMapLlvm>,
+    coordinate: OmpMapCoordinate,
+    value: *mut LLVMValueRef,
+) -> OmpMapStatus {
+    call!(context, (llvm, coordinate) -> value, {
+        _ = context;
+        let coordinate = choose(coordinate, "OmpMapCoordinate", COORDINATES)?;
+        llvm.append(|llvm, _| Ok(llvm.coordinate(coordinate)))?.as_value_ref()
+    })
+}
+
+/// Compiles a device module for `arch`, at a code generation `level` from 0 to 3, and adds its
+/// image to a table. The module first gets the table's references to `link` variables.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_llvm_compile(
+    context: *mut OmpMapContext,
+    module: LLVMModuleRef,
+    arch: OmpMapText,
+    level: u32,
+    offload: OmpMapOffload,
+) -> OmpMapStatus {
+    call!(context, (module, arch, level, offload), {
+        let level = choose(level, "optimisation level", LEVELS)?;
+        let machine = Machine::new(arch.parse()?, context.types.table.triple(), level)?;
+        let (device, offload) = (borrow(module)?, context.modules.get_mut(offload)?);
+        // LLVM's code generator crashes on a broken module.
+        device.verify().map_err(|cause| {
+            invalid(format!("the module is broken: {}", cause.to_string_lossy().trim_end()))
+        })?;
+        offload.table.define_references(&mut LlvmModule(&device))?;
+        offload.images.push(machine.image(&device, &Tools::default())?)
+    })
+}
+
+/// In a host module that `omp_map_llvm_register` will complete: the address by which a launch names
+/// `kernel`. A JIT passes `omp_map_registered_kernel` as a constant instead.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_llvm_kernel_address(
+    context: *mut OmpMapContext,
+    llvm: Option<&OmpMapLlvm>,
+    kernel: OmpMapKernel,
+    address: *mut LLVMValueRef,
+) -> OmpMapStatus {
+    call!(context, (llvm, kernel) -> address, {
+        llvm.borrow(|llvm| llvm.kernel_id(context.modules.kernel(kernel)?))?.as_value_ref()
+    })
+}
+
+/// Embeds a table's images in a host module, with a constructor that registers them. Call it once
+/// for every module that has a directive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_llvm_register(
+    context: *mut OmpMapContext,
+    module: LLVMModuleRef,
+    offload: OmpMapOffload,
+) -> OmpMapStatus {
+    call!(context, (module, offload), {
+        let offload = context.modules.get(offload)?;
+        offload.table.register(&mut LlvmModule(&*borrow(module)?), &offload.images)?
+    })
+}

@@ -1,0 +1,185 @@
+//! The kernels, `declare target` variables and images of one module.
+
+use bumpalo::Bump;
+use omp_map::Result;
+use omp_map::device::{Global, GlobalKind, Image, Kernel, Offload, Requires, Tools};
+use omp_map::exec::Registration;
+
+use crate::argument::{array, invalid};
+use crate::boundary::call;
+use crate::context::OmpMapContext;
+use crate::errors::OmpMapStatus;
+use crate::ids::{Table, not_a};
+use crate::plans::OmpMapPlan;
+use crate::{OmpMapId, OmpMapText};
+
+/// The table of everything in one module that the runtime must know by name, with its images.
+pub type OmpMapOffload = OmpMapId;
+
+/// A kernel, which lasts as long as its offload table.
+pub type OmpMapKernel = OmpMapId;
+
+/// Clauses of `#pragma omp requires`: 0, or any of these bits. `unified_shared_memory` is among the
+/// context's options.
+/// Its constants start at `OMP_MAP_REQUIRES_UNIFIED_ADDRESS`.
+pub type OmpMapRequires = u32;
+/// `unified_address`
+pub const OMP_MAP_REQUIRES_UNIFIED_ADDRESS: OmpMapRequires = 4;
+/// `dynamic_allocators`
+pub const OMP_MAP_REQUIRES_DYNAMIC_ALLOCATORS: OmpMapRequires = 16;
+
+pub(crate) struct Module {
+    pub table: Offload,
+    pub images: Vec<Image>,
+    /// Borrows one of the context's runtimes.
+    pub registration: Option<Registration<'static>>,
+    kernels: Vec<Kernel>,
+    names: Bump,
+}
+
+impl Table<Module> {
+    pub(crate) fn kernel(&self, id: OmpMapKernel) -> Result<&Kernel> {
+        let module = self.get(id.owner()).ok();
+        let kernel = module.and_then(|module| id.among(id.owner(), &module.kernels));
+        kernel.ok_or_else(|| not_a("a kernel"))
+    }
+
+    fn add_kernel(
+        &mut self,
+        offload: OmpMapOffload,
+        make: impl FnOnce(&mut Offload) -> Result<Kernel>,
+    ) -> Result<OmpMapKernelInfo> {
+        let module = self.get_mut(offload)?;
+        let kernel = make(&mut module.table)?;
+        let name = OmpMapText::keep(&module.names, kernel.name());
+        Ok(OmpMapKernelInfo { id: offload.adopt(&mut module.kernels, kernel), name })
+    }
+}
+
+/// A kernel that was added to an offload table.
+#[derive(Debug)]
+#[repr(C)]
+pub struct OmpMapKernelInfo {
+    /// Its id.
+    pub id: OmpMapKernel,
+    /// Its function's symbol in every image. The text lasts as long as the table.
+    pub name: OmpMapText,
+}
+
+/// How device code reaches a `declare target` variable.
+#[derive(Debug)]
+#[repr(C)]
+pub struct OmpMapGlobal {
+    /// The symbol in every image. The text lasts as long as the table.
+    pub name: OmpMapText,
+    /// If false, the front end defines the variable under that name in each device module. If true,
+    /// the symbol is a pointer to it, which the library defines.
+    pub is_reference: bool,
+}
+
+/// Makes an empty offload table. `unit` tells this module from every other one in the program, as
+/// its source file's path and contents do: symbols are made from its hash.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_offload(
+    context: *mut OmpMapContext,
+    unit: OmpMapText,
+    requirements: OmpMapRequires,
+    offload: *mut OmpMapOffload,
+) -> OmpMapStatus {
+    call!(context, (unit, requirements) -> offload, {
+        let known = OMP_MAP_REQUIRES_UNIFIED_ADDRESS | OMP_MAP_REQUIRES_DYNAMIC_ALLOCATORS;
+        if requirements & !known != 0 {
+            Err(invalid(format!("{requirements} is not a set of OmpMapRequires")))?;
+        }
+        let mut requires = Requires::from_bits_retain(requirements);
+        requires.set(Requires::UNIFIED_SHARED_MEMORY, context.unified_memory);
+        let mut table = Offload::new(unit, context.types.table.triple(), context.version);
+        table.require(requires)?;
+        let (id, images, kernels, names) = (context.fresh(), Vec::new(), Vec::new(), Bump::new());
+        context.modules.insert(id, Module { table, images, registration: None, kernels, names })
+    })
+}
+
+/// Adds the kernel of a `target` region. `label` is any text that no other region of the module
+/// has, such as `main:12`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_offload_kernel(
+    context: *mut OmpMapContext,
+    offload: OmpMapOffload,
+    label: OmpMapText,
+    plan: OmpMapPlan,
+    kernel: *mut OmpMapKernelInfo,
+) -> OmpMapStatus {
+    call!(context, (offload, label, plan) -> kernel, {
+        let plan = &context.plans.get(plan)?.plan;
+        context.modules.add_kernel(offload, |table| table.kernel(label, plan))?
+    })
+}
+
+/// Adds a kernel of an image that was compiled elsewhere. It takes `parameters` words after the
+/// runtime's own first one, in the order that `OmpMapOperand` gives.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_offload_named_kernel(
+    context: *mut OmpMapContext,
+    offload: OmpMapOffload,
+    name: OmpMapText,
+    parameters: usize,
+    kernel: *mut OmpMapKernelInfo,
+) -> OmpMapStatus {
+    call!(context, (offload, name, parameters) -> kernel, {
+        context.modules.add_kernel(offload, |table| table.named_kernel(name, parameters))?
+    })
+}
+
+/// Adds the `declare target enter` or `link` variable that the host defines as `symbol`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_offload_global(
+    context: *mut OmpMapContext,
+    offload: OmpMapOffload,
+    symbol: OmpMapText,
+    size: u64,
+    is_link: bool,
+    global: *mut OmpMapGlobal,
+) -> OmpMapStatus {
+    call!(context, (offload, symbol, size; is_link) -> global, {
+        let module = context.modules.get_mut(offload)?;
+        let kind = if is_link { GlobalKind::Link } else { GlobalKind::Enter };
+        let (name, is_reference) = match module.table.global(symbol, size, kind)? {
+            Global::Direct(name) => (name, false),
+            Global::Reference(name) => (name, true),
+        };
+        OmpMapGlobal { name: OmpMapText::keep(&module.names, name), is_reference }
+    })
+}
+
+/// Adds a copy of a finished image: a shared object for `host`, a cubin for an `arch` such as
+/// `sm_90`, or a code object for one such as `gfx90a`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_offload_image(
+    context: *mut OmpMapContext,
+    offload: OmpMapOffload,
+    arch: OmpMapText,
+    bytes: *const u8,
+    size: usize,
+) -> OmpMapStatus {
+    call!(context, (offload, arch; bytes, size), {
+        let images = &mut context.modules.get_mut(offload)?.images;
+        images.push(Image::new(arch.parse()?, array(bytes, size, "bytes")?.to_vec())?)
+    })
+}
+
+/// Adds the image that `ptxas`, `ld.lld` or `ld` makes from a code generator's output: PTX text
+/// for an NVIDIA GPU, otherwise a position-independent object file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_offload_code(
+    context: *mut OmpMapContext,
+    offload: OmpMapOffload,
+    arch: OmpMapText,
+    bytes: *const u8,
+    size: usize,
+) -> OmpMapStatus {
+    call!(context, (offload, arch; bytes, size), {
+        let images = &mut context.modules.get_mut(offload)?.images;
+        images.push(Tools::default().link(arch.parse()?, array(bytes, size, "bytes")?)?)
+    })
+}

@@ -1,0 +1,162 @@
+//! The C API, as C, C++ and Python programs see the copies that `make install-for-tests` installs.
+
+mod every_function;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use omp_map_tests::{Outcome, Program, Result, profile_folder, root, run, runtime_19, tool};
+
+/// A file of the copy `plain`, which has no LLVM, or of the copy `llvm`.
+fn installed(copy: &str, file: &str) -> PathBuf {
+    let path = profile_folder().join("installed").join(copy).join(file);
+    assert!(path.exists(), "{} is missing: run `make install-for-tests`", path.display());
+    path
+}
+
+fn output_of(command: &mut Command) -> Result<String> {
+    Ok(run(command.current_dir(root()))?.success()?.stdout)
+}
+
+/// A compiler's command for `source`, with what pkg-config says of `copy`.
+fn compiler(name: &str, source: &str, copy: &str, query: &[&str]) -> Result<Command> {
+    let mut pkg_config = Command::new("pkg-config");
+    pkg_config.env("PKG_CONFIG_PATH", installed(copy, "lib/pkgconfig"));
+    let flags = output_of(pkg_config.args(["--cflags", "--libs", "omp-map"]).args(query))?;
+    // The shell undoes pkg-config's escapes.
+    let mut command = Command::new("sh");
+    command.arg("-c").arg(format!("{name} -Wall -Werror {source} {} \"$@\"", flags.trim()));
+    command.arg(name).current_dir(root()).env("LD_RUN_PATH", installed(copy, "lib"));
+    Ok(command)
+}
+
+fn build(source: &str, copy: &str) -> Result<Program> {
+    Program::build_with(&mut compiler("cc", source, copy, &[])?)
+}
+
+/// Fails on any bad access, and on any block that nothing points to at exit.
+fn under_valgrind(program: &Program, arguments: &[&str]) -> Result<String> {
+    let mut valgrind = Command::new("valgrind");
+    valgrind.args(["--quiet", "--error-exitcode=99", "--leak-check=full"]);
+    // libomp and Rust's standard library keep some blocks only by pointers into their middles.
+    valgrind.args(["--errors-for-leak-kinds=definite,indirect", "--show-possibly-lost=no"]);
+    output_of(valgrind.arg(program.path()).args(arguments))
+}
+
+#[test]
+fn errors_are_interned_and_a_million_take_no_memory() -> Result {
+    let program = build("tests/capi/errors.c", "plain")?;
+    output_of(program.command().arg("1000000"))?;
+    under_valgrind(&program, &["1"]).map(drop)
+}
+
+#[test]
+fn layouts_and_plans_are_data() -> Result {
+    under_valgrind(&build("tests/capi/plans.c", "plain")?, &[]).map(drop)
+}
+
+#[test]
+fn plans_run_on_both_runtimes() -> Result {
+    let mut shared = Command::new("cc");
+    shared.args(["-shared", "-fPIC", "-Wl,-Bsymbolic"]).arg(root().join("tests/capi/kernels.c"));
+    let (image, program) = (Program::build_with(&mut shared)?, build("tests/capi/run.c", "plain")?);
+    output_of(program.command().arg(image.path()).arg("22"))?;
+    let old = runtime_19().join("libomptarget.so");
+    output_of(program.command().arg(image.path()).arg("19").arg(old)).map(drop)
+}
+
+#[test]
+fn an_emitted_program_runs() -> Result {
+    let folder = tempfile::tempdir()?;
+    let bitcode = folder.path().join("program.bc");
+    output_of(build("tests/capi/emit.c", "llvm")?.command().arg(&bitcode))?;
+    let libraries = output_of(Command::new("llvm-config-22").arg("--libdir"))?;
+    let mut link = Command::new("clang-22");
+    link.arg(&bitcode).args(["-L", libraries.trim(), "-lomptarget", "-lomp"]);
+    let program = Program::build_with(&mut link)?;
+    for edge in [&[][..], &["other edge"]] {
+        let outcome = run(program.command().args(edge))?;
+        outcome.require(outcome.status.code() == Some(42), "exit status 42")?;
+    }
+    Ok(())
+}
+
+fn needed_by(file: &Path) -> Result<String> {
+    output_of(Command::new("ldd").arg(file))
+}
+
+#[test]
+fn only_the_llvm_feature_links_llvm() -> Result {
+    for (copy, has_llvm) in [("plain", false), ("llvm", true)] {
+        let library = installed(copy, "lib/libomp_map.so");
+        let symbols = output_of(Command::new("nm").arg("--dynamic").arg(&library))?;
+        assert_eq!(needed_by(&library)?.contains("libLLVM"), has_llvm);
+        assert_eq!(symbols.contains(" LLVM"), has_llvm);
+        assert_eq!(symbols.contains("omp_map_llvm_"), has_llvm);
+    }
+    Ok(())
+}
+
+#[test]
+fn the_static_libraries_link() -> Result {
+    for (source, copy, argument) in [("plans", "plain", ""), ("emit", "llvm", "/dev/null")] {
+        let source = format!("tests/capi/{source}.c -l:libomp_map.a -Wl,--as-needed");
+        let program = Program::build_with(&mut compiler("cc", &source, copy, &["--static"])?)?;
+        assert!(!needed_by(&program.path())?.contains("libomp_map"));
+        output_of(program.command().arg(argument))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn the_trace_shows_each_call_and_is_read_once() -> Result {
+    let program = Program::build_with(&mut compiler(
+        "clang++-22 -pedantic",
+        "tests/capi/trace.cpp",
+        "plain",
+        &[],
+    )?)?;
+    assert_eq!(run(program.command().env_remove("OMP_MAP_TRACE"))?.success()?.stderr, "");
+
+    let Outcome { stderr, .. } = run(program.command().env("OMP_MAP_TRACE", "1"))?.success()?;
+    let expected: [&[&str]; 5] = [
+        &["omp-map: omp_map_context_new(0x", ") -> 0x"],
+        &[
+            "omp-map: omp_map_type_record(0x",
+            r#"name: "two\nlines""#,
+            r#"name: "größe""#,
+            ") -> 0x",
+        ],
+        &["omp-map: omp_map_type_array(0x", ", element=0xc, length=3) -> error \"error[OM0100]"],
+        &["omp-map: omp_map_type_declare(0x0, name=NULL) -> error \"error[OM0900]"],
+        &["omp-map: omp_map_context_free(0x", ") -> ok"],
+    ];
+    assert_eq!(stderr.lines().count(), expected.len(), "{stderr}");
+    for (line, parts) in stderr.lines().zip(expected) {
+        assert!(parts.iter().all(|part| line.contains(part)), "{line}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_c_example_is_clean_under_valgrind() -> Result {
+    let mut command = compiler("cc", "examples/c/launch.c", "llvm", &[])?;
+    let program = Program::build_with(command.args(["-Wl,--no-as-needed", "-lomptarget"]))?;
+    let output = under_valgrind(&program, &[])?;
+    assert!(output.ends_with("10 20 30 4\n"), "{output}");
+    Ok(())
+}
+
+#[test]
+fn the_python_example_scales_strided_views() -> Result {
+    let mut python = Command::new(tool("python"));
+    python.arg("examples/python/scale.py").arg(installed("plain", "lib/libomp_map.so"));
+    let expected = "\
+[[ 10   2   3   4   5]
+ [ 60  70   8  90  10]
+ [110  12  13  14  15]
+ [160 170  18 190  20]]
+";
+    assert_eq!(output_of(&mut python)?, expected);
+    Ok(())
+}

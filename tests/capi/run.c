@@ -1,0 +1,207 @@
+// Runs each kind of clause on the real runtime, and looks at the device's memory. The host plugin's
+// is in this process. usage: run IMAGE VERSION [LIBOMPTARGET]
+
+#include "test.h"
+
+static OmpMapRuntime runtime;
+static OmpMapWord add_kernel;
+static void *(*mapped_pointer)(const void *, int);
+static long resident = 5, half_length = 2;
+
+#define DEVICE(host) ((__typeof__(&*(host)))mapped_pointer(host, 0))
+#define WORDS(...) LIST(OmpMapWord, __VA_ARGS__)
+#define AT(host) ((OmpMapWord)(host))
+#define BEGIN(draft, captures, ...) MAKE(run_begin, runtime, MAKE(plan, draft), WORDS(__VA_ARGS__), captures)
+#define RUN(draft, ...) CALL(run, runtime, MAKE(plan, draft), WORDS(__VA_ARGS__))
+
+static void load(const char *image, const char *library) {
+  static uint8_t bytes[1 << 16];
+  FILE *file = fopen(image, "rb");
+  size_t size = fread(bytes, 1, sizeof bytes, file);
+  fclose(file);
+
+  runtime = MAKE(runtime_load, library, LIST(OmpMapSymbol, {"resident", &resident}, {"half", &half_length}));
+  OmpMapOffload offload = MAKE(offload, "run.c", 0);
+  OmpMapKernel kernel = GET(OmpMapKernelInfo, offload_named_kernel, offload, "add", 2).id;
+  OmpMapGlobal global = GET(OmpMapGlobal, offload_global, offload, "resident", 8, false);
+  CHECK(!strcmp(global.name, "resident") && !global.is_reference);
+  FAILS(INVALID_IMAGE, offload_image, offload, "host", bytes, 10);
+  FAILS(INVALID_IMAGE, register, runtime, offload);
+  FAILS(INVALID_ARGUMENT, registered_kernel, kernel, NOWHERE);
+  CALL(offload_image, offload, "host", bytes, size);
+  CALL(register, runtime, offload);
+  FAILS(INVALID_ARGUMENT, register, runtime, offload);
+  add_kernel = MAKE(registered_kernel, kernel);
+  mapped_pointer = (void *)MAKE(registered_symbol, offload, "omp_get_mapped_ptr");
+}
+
+// target if(on_device) map(tofrom: x) firstprivate(amount)
+static void launch_and_host_version(void) {
+  OmpMapDraft target = MAKE(directive, OMP_MAP_TARGET);
+  MAP(target, MAKE(variable, target, "x", OMP_MAP_I64, 0), OMP_MAP_TOFROM);
+  CALL(add_sharing, target, OMP_MAP_FIRSTPRIVATE, MAKE(variable, target, "amount", OMP_MAP_I64, 0), NULL);
+  MAKE(variable, target, "resident", OMP_MAP_I64, OMP_MAP_DECLARE_TARGET);
+  CALL(add_defaultmap, target, OMP_MAP_DEFAULT_NONE, OMP_MAP_CATEGORY_ALL);
+  CALL(add_control, target, &(OmpMapControl){.condition = MAKE(operand, target, "on_device", OMP_MAP_I8)});
+  OmpMapPlan plan = MAKE(plan, target);
+  const OmpMapOperand *order = GET(OmpMapPlanData, plan_data, plan).operands;
+  CHECK(order[0].parameter == 1 && order[1].parameter == 0 && order[2].parameter == -1);
+
+  long x = 100, amount = 20;
+  OmpMapWord operands[] = {AT(&x), AT(&amount), AT(&resident), true};
+  CHECK(GET(bool, run_launch, runtime, plan, operands, 4, add_kernel) && x == 125 && !DEVICE(&x));
+  operands[3] = false;
+  CHECK(!GET(bool, run_launch, runtime, plan, operands, 4, add_kernel) && x == 125);
+
+  OmpMapCapture captures[4];
+  OmpMapRegion region = MAKE(run_begin, runtime, plan, operands, 4, captures);
+  CHECK(captures[0].kind == OMP_MAP_CAPTURE_ADDRESS && captures[0].word == AT(&x));
+  CHECK(captures[1].kind == OMP_MAP_CAPTURE_VALUE && captures[1].word == 20);
+  CHECK(captures[2].kind == OMP_MAP_CAPTURE_NONE && captures[3].kind == OMP_MAP_CAPTURE_NONE);
+  FAILS(FOREIGN_ID, release, region);
+  CALL(run_end, region);
+  FAILS(FOREIGN_ID, run_end, region);
+
+  FAILS(OPERAND_MISMATCH, run_launch, runtime, plan, operands, 3, add_kernel, NOWHERE);
+  FAILS(NULL_ARGUMENT, run_launch, runtime, plan, operands, 4, 0, NOWHERE);
+  FAILS(WRONG_DIRECTIVE, run, runtime, plan, operands, 4);
+}
+
+static long twice(long value) { return 2 * value; }
+
+// enter data map(to: p[0:twice(half)]); update from(p[1:2:2]); exit data map(delete: p[0:4])
+static void standalone_directives(void) {
+  int a[5] = {1, 2, 3, 4, 5};
+  OmpMapType ints = MAKE(type_pointer, OMP_MAP_I32);
+  OmpMapDraft d = MAKE(directive, OMP_MAP_TARGET_ENTER_DATA);
+  OmpMapExpr half = MAKE(expr_load, MAKE(expr_symbol, d, "half"), OMP_MAP_I64);
+  OmpMapExpr length = MAKE(expr_call, number(d, AT(twice)), &half, 1);
+  MAP(d, first(MAKE(variable, d, "p", ints, OMP_MAP_BY_VALUE), length), OMP_MAP_TO);
+  CALL(add_control, d, &(OmpMapControl){.device = number(d, 0)});
+  RUN(d, AT(a));
+  CHECK(DEVICE(a) != a && DEVICE(a)[3] == 4);
+  for (int i = 0; i < 4; i++) DEVICE(a)[i] *= 10;
+
+  d = MAKE(directive, OMP_MAP_TARGET_UPDATE);
+  OmpMapExpr one = number(d, 1), two = MAKE(expr_convert, number(d, 0x102), OMP_MAP_U8);
+  OmpMapPlace p = MAKE(variable, d, "p", ints, OMP_MAP_BY_VALUE);
+  MAP(d, MAKE(place_section, p, MAKE(expr_select, two, one, two), two, two), OMP_MAP_FROM, OMP_MAP_PRESENT);
+  RUN(d, AT(a));
+  CHECK(!memcmp(a, (int[]){1, 20, 3, 40, 5}, sizeof a));
+
+  d = MAKE(directive, OMP_MAP_TARGET_EXIT_DATA);
+  OmpMapExpr address = MAKE(operand, d, "a", OMP_MAP_POINTER);
+  MAP(d, MAKE(place_at, "a", address, MAKE(type_array, OMP_MAP_I32, 4)), OMP_MAP_DELETE);
+  RUN(d, AT(a));
+  CHECK(!DEVICE(a) && a[0] == 1);
+}
+
+// target data map(mapper(deep), iterator(i = 0:4:2), tofrom: rows[i]) use_device_addr(rows[0:1])
+static void mappers_iterators_and_device_addresses(void) {
+  double values[3] = {1, 2, 3};
+  struct Row rows[3] = {{1, values}, {1, values + 1}, {1, values + 2}};
+  OmpMapType row = row_type();
+  declare_row_mapper("deep", row);
+
+  OmpMapDraft d = MAKE(directive, OMP_MAP_TARGET_DATA);
+  OmpMapPlace array = MAKE(variable, d, "rows", MAKE(type_array, row, OMP_MAP_UNKNOWN_LENGTH), 0);
+  CALL(set_extents, array, LIST(OmpMapExpr, number(d, 3)));
+  OmpMapExpr i = MAKE(expr_iterator, "i", number(d, 0), number(d, 4), number(d, 2));
+  MAP(d, MAKE(place_index, array, i), OMP_MAP_TOFROM, .mapper = "deep", .iterators = &i, .iterator_count = 1);
+  OmpMapPlace p = MAKE(variable, d, "p", MAKE(type_pointer, OMP_MAP_F64), OMP_MAP_BY_VALUE);
+  CALL(add_sharing, d, OMP_MAP_USE_DEVICE_PTR, p, NULL);
+
+  OmpMapCapture captures[2];
+  OmpMapRegion region = BEGIN(d, captures, AT(rows), AT(values));
+  CHECK(DEVICE(rows + 2)->values == DEVICE(values + 2) && DEVICE(values + 2) != values + 2);
+  CHECK(captures[1].kind == OMP_MAP_CAPTURE_VALUE && captures[1].word == AT(DEVICE(values)));
+  *DEVICE(values + 2) = 30;
+  CALL(run_end, region);
+  CHECK(values[2] == 30 && rows[2].values == values + 2 && !DEVICE(rows) && !DEVICE(values));
+}
+
+// enum Shape { Empty(usize), Points(Box<[f64]>) }, with its tag last
+static void derived_mappers_follow_the_live_variant(void) {
+  double points[2] = {1, 2};
+  struct { struct Row row; long tag; } shapes[2] = {{{2, points}, 1}, {{9, (double *)8}, 0}};
+  OmpMapType slice = RECORD("Slice", {"len", OMP_MAP_I32},
+    {"data", MAKE(type_pointer, OMP_MAP_F64), .pointee = OMP_MAP_POINTEE_OWNED, .counted_by = "len"});
+  OmpMapField variant = {"Points", slice, .live_when = &(OmpMapTag){16, OMP_MAP_I64, 0, 0, .outside = true}};
+  OmpMapRecord record = {"Shape", .is_union = true, .given = true, .size = 24, .align = 8};
+  OmpMapType shape = MAKE(type_record, &record, &variant, 1);
+  CALL(derive_mappers, shape);
+
+  OmpMapDraft d = MAKE(directive, OMP_MAP_TARGET_DATA);
+  MAP(d, MAKE(variable, d, "shapes", MAKE(type_array, shape, 2), 0), OMP_MAP_TO);
+  OmpMapRegion region = BEGIN(d, NULL, AT(shapes));
+  CHECK(DEVICE(shapes)[0].row.values == DEVICE(points) && DEVICE(points)[1] == 2);
+  CHECK(DEVICE(shapes)[1].row.values == (double *)8);
+  CALL(run_end, region);
+}
+
+static void closures_and_guards(void) {
+  long total = 1, other = 2, *closure[2] = {&total, &other}, *guarded = (long *)8;
+  OmpMapType reference = MAKE(type_pointer, OMP_MAP_I64);
+  OmpMapType type = RECORD("closure", {"total", reference, .pointee = OMP_MAP_POINTEE_MUTABLE},
+                                      {"other", reference, .pointee = OMP_MAP_POINTEE_SHARED});
+  OmpMapDraft d = MAKE(directive, OMP_MAP_TARGET_DATA);
+  CALL(add_closure, d, MAKE(variable, d, "f", type, 0), type);
+  OmpMapPlace p = MAKE(variable, d, "p", reference, 0);
+  OmpMapExpr never = MAKE(expr_binary, MAKE(expr_address, p), OMP_MAP_EQUAL, number(d, 0));
+  MAP(d, MAKE(place_pointee, MAKE(place_when, p, never)), OMP_MAP_TOFROM);
+  OmpMapRegion region = BEGIN(d, NULL, AT(closure), AT(&guarded));
+  *DEVICE(closure)[0] = *DEVICE(closure)[1] = 7;
+  CHECK(total == 1);
+  CALL(run_end, region);
+  CHECK(total == 7 && other == 2 && closure[0] == &total);
+}
+
+// Maps a(1:5:2) of a Fortran descriptor, of one of our own, and as a bare view.
+static void descriptors(void) {
+  for (int form = 0; form < 3; form++) {
+    int a[5] = {1, 2, 3, 4, 5};
+    struct { int *base; size_t element; int version; char rank[4]; long lower, extent, stride; } cfi = {
+      a, 4, 1, {1}, 1, 5, 4};
+    OmpMapDraft d = MAKE(directive, OMP_MAP_TARGET_DATA);
+    OmpMapExpr one = number(d, 1), two = number(d, 2), four = number(d, 4), five = number(d, 5);
+    OmpMapPlace header = MAKE(variable, d, "a", MAKE(type_cfi, OMP_MAP_I32, 1), 0);
+    OmpMapPlace base = field(header, "base_addr");
+    OmpMapDescriptor array = form == 0 ? MAKE(descriptor_cfi, header, 1)
+      : MAKE(descriptor, &(OmpMapArray){base, four, &header, 1}, LIST(OmpMapDimension, {one, five, four}));
+    OmpMapPlace elements = form < 2
+      ? MAKE(place_elements, array, LIST(OmpMapSubscript, {OMP_MAP_SUBSCRIPT_TRIPLET, one, five, two}))
+      : MAKE(place_view, base, number(d, 16), four, LIST(OmpMapAxis, {number(d, 3), number(d, -8)}));
+    FAILS(INVALID_ARGUMENT, place_elements, array, LIST(OmpMapSubscript, {OMP_MAP_SUBSCRIPT_INDEX}), NOWHERE);
+    CALL(add_array, d, &(OmpMapClause){.map_type = OMP_MAP_TOFROM}, array, elements, NULL);
+
+    OmpMapRegion region = BEGIN(d, NULL, AT(&cfi));
+    for (int i = 0; i < 5; i++) DEVICE(&cfi)->base[i] *= -1;
+    CHECK(a[0] == 1);
+    CALL(run_end, region);
+    CHECK(!memcmp(a, (int[]){-1, 2, -3, 4, -5}, sizeof a) && cfi.base == a && !DEVICE(a));
+  }
+}
+
+static void constants_are_not_copied_back(void) {
+  static const int table[2] = {1, 2};
+  OmpMapDraft d = MAKE(directive, OMP_MAP_TARGET_DATA);
+  MAP(d, MAKE(variable, d, "table", MAKE(type_array, OMP_MAP_I32, 2), OMP_MAP_READ_ONLY), OMP_MAP_TOFROM);
+  OmpMapRegion region = BEGIN(d, NULL, AT(table));
+  CHECK(DEVICE(table)[1] == 2);
+  CALL(run_end, region);
+}
+
+int main(int argc, char **argv) {
+  CHECK(argc >= 3);
+  start();
+  CALL(configure, &(OmpMapOptions){.runtime = atoi(argv[2])});
+  load(argv[1], argv[3]);
+  launch_and_host_version();
+  standalone_directives();
+  mappers_iterators_and_device_addresses();
+  derived_mappers_follow_the_live_variant();
+  closures_and_guards();
+  descriptors();
+  constants_are_not_copied_back();
+  CALL(context_free);
+}

@@ -13,13 +13,13 @@ use crate::layout::{Kind, RecordLayout, TypeId, Types};
 const MAX_ROWS: usize = 24;
 /// The most characters of a name or a list item that are shown.
 const MAX_LABEL: usize = 48;
-/// The most cells that the bytes of a struct take in the text form, give or take one for each row.
-const STRIP_WIDTH: u64 = 56;
+/// The rows share this many cells in the text form, where a row takes at most one for each byte.
+const STRIP_WIDTH: usize = 72;
 
 /// A picture of one struct's bytes, of bounded size. `Display` draws it as text.
 ///
 /// ```text
-/// r: Row, 16 bytes
+/// Row, 16 bytes, reached by r.len
 ///   |>>>>|....|********|
 ///    0..4   >  len     copied in
 ///    4..8   .          padding
@@ -106,7 +106,7 @@ impl Picture {
         }
         let (item, ty) = (plan.items[footprint.item].to_string(), types.name(footprint.ty));
         let unit = if size == 1 { "byte" } else { "bytes" };
-        let title = format!("{}: {}, {size} {unit}", label(&item), label(&ty));
+        let title = format!("{}, {size} {unit}, reached by {}", label(&ty), label(&item));
         Ok(Self { title, rows: shorten(cutter.rows) })
     }
 }
@@ -268,9 +268,10 @@ impl fmt::Display for Picture {
         writeln!(f, "{}", self.title)?;
         let Some(size) = self.rows.last().map(|row| row.bytes.end) else { return Ok(()) };
         let glyph = |row: &Row| if row.target.is_some() { '*' } else { row.fate.style().0 };
+        let widest = (STRIP_WIDTH / self.rows.len()).min(16) as u64;
         f.write_str("  |")?;
         for row in &self.rows {
-            let cells = (row.bytes.end - row.bytes.start).div_ceil(size.div_ceil(STRIP_WIDTH));
+            let cells = (row.bytes.end - row.bytes.start).min(widest);
             write!(f, "{}|", glyph(row).to_string().repeat(cells as usize))?;
         }
         writeln!(f)?;

@@ -176,6 +176,11 @@ impl Directive {
         Self::new(DirectiveKind::Update)
     }
 
+    /// Which directive this is.
+    pub fn kind(&self) -> DirectiveKind {
+        self.kind
+    }
+
     /// Says where the directive stands, for diagnostics and for the runtime's messages.
     pub fn at(&mut self, span: Span, function: &str) -> &mut Self {
         (self.span, self.function) = (Some(span), Some(function.into()));

@@ -1,6 +1,6 @@
 //! What each language's subscripts select along one dimension of an array descriptor.
 
-use super::BinaryOp::{And, Below, Equal, Less, NotEqual, Or};
+use super::BinaryOp::{And, Below, Equal, Less};
 use super::{Dimension, Expr};
 
 /// One subscript of a [section](super::Descriptor::section), in the array's own indices.
@@ -50,16 +50,12 @@ fn min(a: Expr, b: Expr) -> Expr {
     a.clone().binary(Less, &b).select(a, b)
 }
 
-/// How many steps from `first` do not pass `last`, or -1 for a step of 0.
-fn count(first: &Expr, last: Expr, step: &Expr) -> Expr {
-    let distance = last - first;
-    // Dividing first keeps a huge step from overflowing, and a step of 0 must never divide.
-    let behind = step
-        .clone()
-        .binary(Less, 0)
-        .select(Expr::from(0).binary(Less, &distance), distance.clone().binary(Less, 0));
-    let divisor = step.clone().binary(Or, step.clone().binary(Equal, 0));
-    step.clone().binary(NotEqual, 0).select(behind.select(0, distance / divisor + 1), -1)
+/// How many of `first`, `first + step` and so on do not pass `last`, or -1 for a step of 0. Unless
+/// there are none, `check` is given the number of steps, and returns the count or -1.
+fn count(first: &Expr, last: Expr, step: &Expr, check: impl FnOnce(Expr) -> Expr) -> Expr {
+    let less = |a: &Expr, b: &Expr| a.clone().binary(Less, b);
+    let is_empty = less(step, &0.into()).select(less(first, &last), less(&last, first));
+    step.clone().select(is_empty.select(0, check((last - first) / step)), -1)
 }
 
 impl Subscript {
@@ -83,13 +79,14 @@ impl Subscript {
             }
             Self::Triplet { first, last, step } => {
                 let step = or_one(step);
-                let first = first.clone().map_or(0.into(), |first| first - lower_bound);
-                let last = last.clone().map_or(extent.clone() - 1, |last| last - lower_bound);
-                let count = count(&first, last, &step);
-                let end = first.clone() + (count.clone() - 1) * &step;
-                let valid = inside(first.clone()).binary(And, inside(end));
-                let count = count.clone().select(valid.select(count, -1), 0);
-                Selection { first, count, step }
+                let first = first.as_ref().unwrap_or(lower_bound);
+                let last = last.clone().unwrap_or(lower_bound.clone() + extent - 1);
+                let position = first.clone() - lower_bound;
+                let count = count(first, last, &step, |steps| {
+                    let end = steps.clone() * &step + &position;
+                    inside(position.clone()).binary(And, inside(end)).select(steps + 1, -1)
+                });
+                Selection { first: position, count, step }
             }
             Self::Slice { start, stop, step } => {
                 let step = or_one(step);
@@ -102,7 +99,7 @@ impl Subscript {
                 };
                 let first = start.as_ref().map_or_else(|| down.clone().select(&high, &low), clip);
                 let stop = stop.as_ref().map_or_else(|| down.clone().select(&low, &high), clip);
-                let count = count(&first, stop + down.select(1, -1), &step);
+                let count = count(&first, stop + down.select(1, -1), &step, |steps| steps + 1);
                 Selection { first, count, step }
             }
         }

@@ -6,6 +6,7 @@ mod output;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
 use omp_map_tests::{Failure, Result, run};
 use wait4::Wait4;
@@ -14,10 +15,11 @@ use crate::compilers::Compiler;
 use crate::statistics::{Spread, median};
 use crate::table;
 
-/// What each round took: nanoseconds of processor time, and peak bytes of memory.
+/// What each round took: nanoseconds of processor time and of elapsed time, and peak bytes of memory.
 #[derive(Default)]
 struct Costs {
     times: Vec<f64>,
+    elapsed: Vec<f64>,
     peaks: Vec<f64>,
 }
 
@@ -81,6 +83,26 @@ pub fn scaling(rounds: usize) -> Result {
     Ok(())
 }
 
+/// Elapsed time, so the machine must be otherwise idle.
+pub fn threads(rounds: usize) -> Result {
+    let folder = tempfile::tempdir()?;
+    let source = folder.path().join("functions.c");
+    table::start("Compiling with Cranelift", &["directives", "level", "-j 1", "-j 2", "faster"]);
+    for (count, level) in [(10, "-O0"), (5_000, "-O0"), (5_000, "-O2")] {
+        fs::write(&source, inputs::functions(count))?;
+        let commands = ["1", "2"].map(|threads| {
+            let mut command = Command::new(Compiler::Cranelift.command().get_program());
+            command.args(["--backend", "cranelift", level, "-j", threads, "-c", "-o"]);
+            command.arg(source.with_extension("o")).arg(&source);
+            command
+        });
+        let [one, two] = measure(commands, rounds)?.map(|costs| costs.elapsed);
+        let [before, after] = [&one, &two].map(|times| table::time(median(times)));
+        table::row(&[&count, &level, &before, &after, &Spread::of_ratios(&one, &two)]);
+    }
+    Ok(())
+}
+
 fn compile(compiler: Compiler, source: &Path) -> Command {
     let mut command = compiler.command();
     command.args(["-O0", "-c", "-o"]).arg(source.with_extension("o")).arg(source);
@@ -92,7 +114,9 @@ fn measure<const N: usize>(mut commands: [Command; N], rounds: usize) -> Result<
     let mut costs = [(); N].map(|()| Costs::default());
     for _ in 0..rounds {
         for (command, costs) in commands.iter_mut().zip(&mut costs) {
+            let start = Instant::now();
             let ended = command.spawn()?.wait4()?;
+            costs.elapsed.push(start.elapsed().as_nanos() as f64);
             if !ended.status.success() {
                 return Err(Failure::new(format!("{command:?}: {}", ended.status)));
             }

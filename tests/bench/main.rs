@@ -39,6 +39,8 @@ enum Section {
     CompileTime,
     /// Time and memory to compile an input ten times as large
     Scaling,
+    /// Time to compile with Cranelift on one thread and on two
+    Threads,
 }
 
 fn main() -> Result {
@@ -58,6 +60,7 @@ fn main() -> Result {
             Section::Counts => counts::report(&workloads)?,
             Section::Growth => growth::report(&only)?,
             Section::CompileTime => compile_time::against_clang(rounds)?,
+            Section::Threads => compile_time::threads(rounds)?,
             Section::Scaling => compile_time::scaling(rounds.div_ceil(3))?,
         }
     }

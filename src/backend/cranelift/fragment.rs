@@ -23,7 +23,8 @@ use crate::error::{Result, error};
 ///
 /// The merged bytes do not depend on which fragment held what, as long as no function's code does.
 /// So declare in the real module, beforehand, whatever one function defines and another uses. A
-/// helper that is defined on first use, as the emitter's routines and constants are, needs a name.
+/// helper that is defined on first use, as the emitter's routines and constants are, needs a name,
+/// and so does all that it refers to.
 pub struct Fragment {
     isa: OwnedTargetIsa,
     declarations: ModuleDeclarations,
@@ -128,7 +129,7 @@ impl Fragment {
     fn equals(&self, ours: &Definition, other: &Self, theirs: &Definition) -> bool {
         let same_target = |a: &ModuleRelocTarget, b: &ModuleRelocTarget| match (id_of(a), id_of(b))
         {
-            (Some(a), Some(b)) => self.key(a) == other.key(b),
+            (Some(a), Some(b)) => self.key(a).is_some_and(|key| Some(key) == other.key(b)),
             (None, None) => true,
             _ => false,
         };

@@ -1,0 +1,41 @@
+//! The examples check their own results; these tests run them.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use omp_map_tests::{Program, Result, profile_folder, root, run, tool};
+
+/// `cargo test` builds the examples, unless it is given a target to build.
+fn example(name: &str) -> PathBuf {
+    profile_folder().join("examples").join(name)
+}
+
+fn prints(command: &mut Command, last_line: &str) -> Result {
+    let outcome = run(command)?.success()?;
+    outcome.require(outcome.stdout.lines().last() == Some(last_line), last_line)
+}
+
+#[test]
+fn rust_data() -> Result {
+    prints(&mut Command::new(example("rust_data")), "after the closure ran: 42")
+}
+
+#[test]
+fn parallel() -> Result {
+    prints(&mut Command::new(example("parallel")), "all 100 kernels ran")
+}
+
+#[test]
+fn descriptors_made_by_gfortran() -> Result {
+    let (modules, mut gfortran) = (tempfile::tempdir()?, Command::new("gfortran"));
+    gfortran.args(["-Wall", "-Werror", "-J"]).arg(modules.path());
+    gfortran.arg(root().join("examples/descriptors/arrays.f90")).arg(example("libdescriptors.so"));
+    let program = Program::build_with(&mut gfortran)?;
+    prints(&mut program.command(), "ok")
+}
+
+#[test]
+fn descriptors_made_by_numpy() -> Result {
+    let script = root().join("examples/descriptors/arrays.py");
+    prints(Command::new(tool("python")).arg(script).arg(example("libdescriptors.so")), "ok")
+}

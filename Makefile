@@ -7,7 +7,7 @@ DEMO = examples/demo.c
 
 export PATH := $(CURDIR)/.tools/venv/bin:$(PATH)
 
-.PHONY: demo test snapshots lint bench bench-report bench-api bench-c-api bundle
+.PHONY: demo test snapshots lint bench bench-report bench-api bench-front-ends bench-c-api bundle
 
 # Every build names the whole workspace: a single package has other features, so its
 # dependencies would be compiled a second time.
@@ -35,6 +35,7 @@ lint:
 bench:
 	$(MAKE) bench-report
 	$(MAKE) bench-api
+	$(MAKE) bench-front-ends
 	$(MAKE) bench-c-api
 
 # For example: make bench-report ARGS='speed counts --only mapper'
@@ -46,6 +47,10 @@ bench-report:
 bench-api:
 	.ci/setup bench
 	$(CARGO) bench --locked --package omp-map-api-bench --features criterion --bench api -- $(ARGS)
+
+bench-front-ends:
+	.ci/setup bench
+	$(CARGO) bench --locked --package omp-map-api-bench --bench front_ends
 
 bench-c-api:
 	.ci/setup bench

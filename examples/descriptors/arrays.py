@@ -70,11 +70,17 @@ def offload(directive: str, array: Array, section: Section = ()) -> None:
     def negate(header: "ctypes._Pointer[Header]") -> None:
         copy = np.asarray(DeviceArray(header.contents))[(*section, ...)]
         mapped = library.mapped_address(chosen.ctypes.data)
-        shape = ctypes.addressof(header.contents.dimensions.contents) if array.ndim else 0
+        shape = (
+            ctypes.addressof(header.contents.dimensions.contents) if array.ndim else 0
+        )
         host_shape = Header.from_address(id(array)).dimensions
         on_device.append(
             (chosen.size == 0 or copy.ctypes.data == mapped)
-            and (not shape or shape == library.mapped_address(ctypes.addressof(host_shape.contents)))
+            and (
+                not shape
+                or shape
+                == library.mapped_address(ctypes.addressof(host_shape.contents))
+            )
         )
         copy *= -1
 

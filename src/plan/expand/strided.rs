@@ -37,16 +37,26 @@ impl Planning<'_> {
         size: Quantity,
         flags: Flags,
     ) -> Step {
-        let (terms, mut dimensions, mut len) = (&mut self.terms, located.dimensions.clone(), size);
-        for Dimension { count, stride } in dimensions.iter_mut().rev() {
+        let (len, dimensions) = self.join_pieces(located, size);
+        let begin = self.address(located);
+        self.strided(range, begin, len, &dimensions, flags, false)
+    }
+
+    /// The length of a piece, and the dimensions that are left, once each dimension whose elements
+    /// follow one another has become part of the piece. A view's order is known only at run time.
+    fn join_pieces(&mut self, located: &Located, size: Quantity) -> (Quantity, Vec<Dimension>) {
+        let (terms, mut dimensions, mut len) = (&mut self.terms, located.dimensions.to_vec(), size);
+        let rank = dimensions.len();
+        let other_order = 1..if located.view.is_some() { rank } else { 0 };
+        for index in (0..rank).rev().chain(other_order) {
+            let Dimension { count, stride } = &mut dimensions[index];
             let (follows, joined) =
                 (terms.binary(Equal, *stride, len), terms.checked_mul(*count, len));
             (len, *count) =
                 (terms.select(follows, joined, len), terms.select(follows, 1.into(), *count));
         }
         dimensions.retain(|dimension| dimension.count != 1.into());
-        let begin = self.address(located);
-        self.strided(range, begin, len, &dimensions, flags, false)
+        (len, dimensions)
     }
 
     pub(super) fn strided(
@@ -95,17 +105,15 @@ impl Planning<'_> {
         if motion.moves_out() {
             let flags = (motion - Motion::TO - Motion::ALWAYS_TO).flags();
             let (lowest, mut begin) = (self.terms.add(view.block.base, start), self.address(view));
-            let loops: Vec<_> = view
-                .dimensions
-                .iter()
-                .map(|dimension| (self.terms.local("i"), dimension))
-                .collect();
+            let (len, dimensions) = self.join_pieces(view, element);
+            let loops: Vec<_> =
+                dimensions.iter().map(|dimension| (self.terms.local("i"), dimension)).collect();
             for &(index, dimension) in &loops {
                 let advance = self.terms.mul(index.into(), dimension.stride);
                 begin = self.terms.add(begin, advance);
             }
             let [then, mut otherwise] =
-                [(lowest, size), (begin, Size::bytes(element))].map(|(begin, size)| {
+                [(lowest, size), (begin, Size::bytes(len))].map(|(begin, size)| {
                     Vec::from_iter(self.append(vec![self.piece(&range, begin, size, flags)]))
                 });
             for (index, dimension) in loops.into_iter().rev() {

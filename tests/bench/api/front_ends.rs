@@ -1,0 +1,151 @@
+//! What derived mappers and array descriptors cost, on a small and a large input.
+//!
+//! Directives run through the direct executor. Each is timed in turn with a plain `map` of as many
+//! bytes in one piece, which is the least that the runtime can do.
+
+#[path = "../../../examples/support/mod.rs"]
+#[expect(dead_code, reason = "nothing here asks where data is mapped")]
+mod support;
+#[path = "../table.rs"]
+mod table;
+
+use std::time::Instant;
+
+use omp_map::clause::MapType::{From, Release, To, ToFrom};
+use omp_map::clause::{Descriptor, Directive, MapType, Mappers, Subscript};
+use omp_map::layout::{CHAR, DOUBLE, Field, Pointee, Record, SIZE, TypeId, Types};
+use omp_map::plan::{Plan, Planner};
+use support::{Device, Result};
+
+/// The least nanoseconds that each job takes, over rounds that fill about a second.
+fn best<const N: usize>(mut jobs: [&mut dyn FnMut() -> Result; N]) -> Result<[f64; N]> {
+    let (mut times, begun, mut rounds) = ([f64::MAX; N], Instant::now(), 0);
+    while rounds < 3 || begun.elapsed().as_secs() < 1 {
+        for (job, time) in jobs.iter_mut().zip(&mut times) {
+            let start = Instant::now();
+            job()?;
+            *time = time.min(start.elapsed().as_nanos() as f64);
+        }
+        rounds += 1;
+    }
+    Ok(times)
+}
+
+fn run(plan: &Plan, operands: &[u64]) -> Result {
+    // SAFETY: each plan here is given the value that it was planned for.
+    unsafe { Device::get().run(plan, operands, |_| {}) }
+}
+
+/// A directive on `bytes[0:len]`.
+fn plain(mut directive: Directive, map_type: MapType) -> Result<Plan> {
+    let mut types = Types::host()?;
+    let bytes = directive.slice("bytes", types.pointer_to(CHAR)?);
+    Ok(directive.map(map_type, bytes.elements()).plan(&types)?)
+}
+
+fn compare(what: &str, size: usize, ours: (&Plan, u64), plain: (&Plan, &mut [f64])) -> Result {
+    let bytes = [plain.1.as_mut_ptr() as u64, size_of_val(plain.1) as u64];
+    let [ours, plain] = best([&mut || run(ours.0, &[ours.1]), &mut || run(plain.0, &bytes)])?;
+    let ratio = format!("{:.1}×", ours / plain);
+    table::row(&[&what, &size, &table::time(ours), &table::time(plain), &ratio]);
+    Ok(())
+}
+
+/// `Box<[element]>`, as a pointer and then a length.
+fn boxed_slice(types: &mut Types, element: TypeId) -> Result<TypeId> {
+    let pointer = Field::new("ptr", types.pointer_to(element)?).points_to(Pointee::Owned);
+    Ok(types.record(Record::structure("Box").with(pointer.counted_by("len")).field("len", SIZE))?)
+}
+
+fn derived_launch(types: &Types, ty: TypeId) -> Result<Plan> {
+    let (mut mappers, mut target) = (Mappers::default(), Directive::target());
+    mappers.derive(types, ty)?;
+    target.variable("value", ty);
+    Ok(Planner::new(types).mappers(&mappers).plan(&target)?)
+}
+
+fn deriving() -> Result {
+    table::start("Deriving mappers and planning a launch", &["owning fields", "time", "per field"]);
+    for count in [10, 1_000, 10_000] {
+        let (mut types, mut record) = (Types::host()?, Record::structure("Wide"));
+        for index in 0..count {
+            record = record.field(&format!("m{index}"), boxed_slice(&mut types, DOUBLE)?);
+        }
+        let ty = types.record(record)?;
+        let [time] = best([&mut || derived_launch(&types, ty).map(drop)])?;
+        table::row(&[&count, &table::time(time), &table::time(time / f64::from(count))]);
+    }
+    Ok(())
+}
+
+fn deep_copies() -> Result {
+    table::start("Deep copy, in and out", &["data", "count", "derived", "plain", "ratio"]);
+    let mut types = Types::host()?;
+    let row = boxed_slice(&mut types, DOUBLE)?;
+    let ty = boxed_slice(&mut types, row)?;
+    let (plan, flat) = (derived_launch(&types, ty)?, plain(Directive::target(), ToFrom)?);
+    for count in [100, 10_000, 100_000] {
+        let mut rows = vec![vec![1.0; 128]; count];
+        let mut boxes: Vec<_> = rows.iter_mut().map(|row| [row.as_mut_ptr() as u64, 128]).collect();
+        let mut value = [boxes.as_mut_ptr() as u64, count as u64];
+        let flat = (&flat, &mut vec![1.0; 130 * count][..]);
+        compare("boxed rows of 1 KiB", count, (&plan, &raw mut value as u64), flat)?;
+    }
+
+    let node = types.declare("Node");
+    let next = Field::new("next", types.pointer_to(node)?).points_to(Pointee::Owned);
+    types.define(node, Record::structure("Node").with(next).field("value", DOUBLE))?;
+    let plan = derived_launch(&types, node)?;
+    for count in [100, 10_000, 100_000] {
+        let mut nodes = vec![Box::new([0_u64; 2]); count];
+        let link = |next, node: &mut Box<[u64; 2]>| {
+            node[0] = next;
+            node.as_mut_ptr() as u64
+        };
+        let head = nodes.iter_mut().rev().fold(0, link);
+        compare(
+            "list nodes of 16 bytes",
+            count,
+            (&plan, head),
+            (&flat, &mut vec![1.0; 2 * count]),
+        )?;
+    }
+    Ok(())
+}
+
+fn descriptors() -> Result {
+    let columns = ["a(n, n) of doubles", "n", "descriptor", "plain", "ratio"];
+    table::start("Array descriptors", &columns);
+    let mut types = Types::host()?;
+    let ty = Descriptor::cfi_type(&mut types, DOUBLE, 2)?;
+    for (what, (directive, map_type), first, step) in [
+        ("`map(tofrom: a)`", (Directive::target(), ToFrom), 1, 1),
+        ("`map(tofrom: a(2:, :))`", (Directive::target(), ToFrom), 2, 1),
+        ("`map(tofrom: a(::2, :))`", (Directive::target(), ToFrom), 1, 2),
+        ("`update from(a(2:, :))`", (Directive::update(), From), 2, 1),
+        ("`update from(a(::2, :))`", (Directive::update(), From), 1, 2),
+    ] {
+        let (flat, mut directive) = (plain(directive.clone(), map_type)?, directive);
+        let a = Descriptor::cfi(&directive.variable("a", ty), 2)?;
+        let rows =
+            Subscript::Triplet { first: Some(first.into()), last: None, step: Some(step.into()) };
+        let plan =
+            directive.map_array(map_type, &a, a.section(&[rows, Subscript::All])?).plan(&types)?;
+        for n in [10, 1_000] {
+            let mut data = vec![1.0; n * n];
+            let bytes = [data.as_mut_ptr() as u64, 8 * data.len() as u64];
+            let mut descriptor = [bytes[0] as usize, 8, 0, 1, n, 8, 1, n, 8 * n];
+            let resident = if map_type == From { bytes } else { [0, 0] };
+            run(&plain(Directive::enter_data(), To)?, &resident)?;
+            compare(what, n, (&plan, &raw mut descriptor as u64), (&flat, &mut data))?;
+            run(&plain(Directive::exit_data(), Release)?, &resident)?;
+        }
+    }
+    Ok(())
+}
+
+fn main() -> Result {
+    deriving()?;
+    deep_copies()?;
+    descriptors()
+}

@@ -17,12 +17,12 @@ const SEPARATOR_STRIDE: i64 = i64::MIN + 1;
 pub(super) struct ListBuilder<'a, B: Builder> {
     pub values: Evaluator<'a, B>,
     pub frame: Word<'a, B>,
-    table: Table,
+    table: &'a Table,
 }
 
 impl<'a, B: Builder> ListBuilder<'a, B> {
     pub fn new(mut values: Evaluator<'a, B>) -> Self {
-        let table = Table::new(values.plan);
+        let table = Table::of(values.plan);
         let size = i64::from(frame::WORDS)
             + 8 * table.word_count as i64
             + ENTRY_BYTES * table.capacity as i64;

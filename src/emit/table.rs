@@ -6,6 +6,7 @@
 
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -71,7 +72,13 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub fn new(plan: &Plan) -> Self {
+    /// Made once for each plan, since an executor needs it every time that the plan runs.
+    pub fn of(plan: &Plan) -> &Self {
+        let table = plan.memo.get_or_init(|| Arc::new(Self::new(plan)));
+        table.downcast_ref().expect("only tables are kept there")
+    }
+
+    fn new(plan: &Plan) -> Self {
         let mut writer = Writer {
             plan,
             shape: vec![0; row_offset(plan.entries.len()) as usize],

@@ -1,7 +1,8 @@
 //! A plan as plain data.
 
+use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
@@ -34,6 +35,8 @@ pub struct Plan {
     pub(crate) condition: Option<Quantity>,
     pub(crate) grid: Option<Grid>,
     pub(crate) nowait: bool,
+    /// Room for what a later layer derives from the plan alone.
+    pub(crate) memo: OnceLock<Arc<dyn Any + Send + Sync>>,
     pub(crate) unified_memory: bool,
     /// Whether two entries that count references might name the same storage.
     pub(crate) may_alias: bool,

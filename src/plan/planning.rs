@@ -144,6 +144,7 @@ impl<'a> Planning<'a> {
                 && (counting > 1 || (counting > 0 && !fixed)),
             decides_attachments: runtime_misjudges_attachments(&entries),
             nowait: directive.nowait && entries.iter().all(Entry::can_be_deferred),
+            memo: Default::default(),
             terms: self.terms,
             items: self.items,
             entries,

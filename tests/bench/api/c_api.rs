@@ -28,9 +28,9 @@ use omp_map_c::{clauses::*, context::*, directives::*, llvm::*, mappers::*, plac
 use omp_map_c::{plans::*, records::*, run::*, types::*};
 use statistics::{Spread, median};
 
-const ROUNDS: usize = 31;
-/// How long one side is timed in each round.
-const SAMPLE: Duration = Duration::from_millis(10);
+const ROUNDS: usize = 101;
+/// How long one side is timed in each round: so briefly that few samples are interrupted.
+const SAMPLE: Duration = Duration::from_millis(1);
 
 /// Calls the C API, and with a last argument of `_`, gives the result.
 macro_rules! c {
@@ -53,6 +53,7 @@ fn zeros<T>() -> T {
 
 /// Prints a row that compares two ways to do one thing, timed in turns.
 fn compare(name: &str, mut sides: [&mut dyn FnMut(); 2]) {
+    sides.iter_mut().for_each(|warm_up| warm_up());
     let start = Instant::now();
     let repeats = (1..).find(|_| (sides[0](), start.elapsed() > SAMPLE).1).unwrap();
     let mut samples = [Vec::new(), Vec::new()];

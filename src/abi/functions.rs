@@ -52,6 +52,7 @@ functions! {
     FPUTS = "fputs" [P, P] => Some(I32);
     FREE = "free" [P] => None;
     FWRITE = "fwrite" [P, I64, I64, P] => Some(I64);
+    GETENV = "getenv" [P] => Some(P);
     MALLOC = "malloc" [I64] => Some(P);
     MEMCPY = "memcpy" [P, P, I64] => Some(P);
     REALLOC = "realloc" [P, I64] => Some(P);

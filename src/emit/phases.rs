@@ -39,9 +39,9 @@ impl Phases {
         }
         let wanted = [
             (self.handling.contains(Handling::REFRESH), Routine::Refresh),
-            (self.handling.contains(Handling::REATTACH), Routine::ForgetAttachments),
+            (self.handling.contains(Handling::LOOK_UP), Routine::LookUp),
             (plan.may_alias, Routine::FindAliases),
-            (plan.decides_attachments || self.attaches_itself, Routine::DecideAttachments),
+            (self.flags.contains(Flags::ATTACH), Routine::DecideAttachments),
         ];
         wanted.into_iter().for_each(|(wanted, routine)| run_if(wanted, routine, list.frame));
     }

@@ -55,6 +55,13 @@ const SPARE_ENTRIES: usize = 16;
 /// How many merged list items a name spells out.
 const NAMED_ITEMS: usize = 8;
 
+/// The runtime reads lines and columns with `std::stoi`, which throws past this.
+const LAST_LINE: u32 = i32::MAX as u32;
+
+/// The numbers of the directive's location in the text.
+pub(super) const FULL_LOCATION: i64 = 0;
+pub(super) const BRIEF_LOCATION: i64 = 1;
+
 /// Rows that are appended together, with the words that they need, from word 1 on.
 pub(super) struct Batch {
     pub rows: Range<usize>,
@@ -84,9 +91,10 @@ impl Table {
             shape: vec![0; row_offset(plan.entries.len()) as usize],
             batches: Vec::new(),
             names: FxHashMap::default(),
-            strings: location(plan),
-            offsets: vec![0],
+            strings: String::with_capacity(256),
+            offsets: Vec::new(),
         };
+        writer.locations();
         writer.steps(&plan.steps);
         for walk in &plan.walks {
             writer.name(&[walk.item]);
@@ -118,7 +126,7 @@ impl Table {
         &self.batches[position(rows.start)..position(rows.end)]
     }
 
-    /// The number of the name of these list items in the text. Number 0 is the location.
+    /// The number of the name of these list items in the text. The locations come first.
     pub fn name(&self, items: &[u32]) -> u32 {
         self.names[items]
     }
@@ -186,7 +194,7 @@ impl Writer<'_> {
                 put(bytes, word_slot, word(if offset.is_ok() { anchor } else { address }));
                 put(bytes, offset_slot, offset.unwrap_or(0).into());
             }
-            let size = entry.pointee.unwrap_or(entry.size);
+            let size = entry.size;
             let (count, factor) = match size.as_constant().map(u32::try_from) {
                 Some(Ok(size)) => (1.into(), size.into()),
                 _ => (size.count, size.unit),
@@ -198,6 +206,21 @@ impl Writer<'_> {
             put(bytes, row::NAME, name.into());
         }
         self.batches.push(Batch { rows, words });
+    }
+
+    /// A location has the form `;file;function;line;column;;`. The runtime copies and splits it for
+    /// every entry and every transfer, whether or not it prints it, and that is a third of its time.
+    /// So there is also a brief one, which `std::string` holds without allocating.
+    fn locations(&mut self) {
+        let (plan, text) = (self.plan, &mut self.strings);
+        write_fields(
+            text,
+            [file(plan.span()), plan.function.as_deref().unwrap_or("unknown")],
+            plan.span(),
+        );
+        self.offsets.extend([0, text.len()]);
+        let (line, column) = plan.span().map_or((0, 0), |span| (span.line, span.column));
+        _ = write!(text, ";;;{};{}\0", line.min(LAST_LINE), column.min(LAST_LINE));
     }
 
     /// Names have the form `;expression;file;line;column;;`.
@@ -226,17 +249,6 @@ pub(super) fn name_of(text: &str, span: Option<&Span>) -> String {
     name
 }
 
-/// A location has the form `;file;function;line;column;;`.
-fn location(plan: &Plan) -> String {
-    let mut text = String::with_capacity(256);
-    write_fields(
-        &mut text,
-        [file(plan.span()), plan.function.as_deref().unwrap_or("unknown")],
-        plan.span(),
-    );
-    text
-}
-
 fn file(span: Option<&Span>) -> &str {
     span.map_or("unknown", |span| &span.file)
 }
@@ -248,5 +260,5 @@ fn write_fields(text: &mut String, fields: [&str; 2], span: Option<&Span>) {
         text.extend(field.chars().map(|c| if c == ';' || c == '\0' { ',' } else { c }));
     }
     let (line, column) = span.map_or((0, 0), |span| (span.line, span.column));
-    _ = write!(text, ";{line};{column};;\0");
+    _ = write!(text, ";{};{};;\0", line.min(LAST_LINE), column.min(LAST_LINE));
 }

@@ -7,37 +7,27 @@ use super::planning::Planning;
 use super::sharing::Wanted;
 use super::{CapturePlan, Entry, Handling, Passing, Size};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::DirectiveKind;
 
 impl Planning<'_> {
     /// Gives each variable's capture, and the entries that start the list, each with the capture that
     /// it carries. A variable whose storage has a unit needs none, since that unit's head serves.
     pub fn pass_variables(
-        &mut self,
-        units: &mut Vec<Unit>,
+        &self,
+        units: &mut [Unit],
         wanted: Vec<Wanted>,
     ) -> (Vec<CapturePlan>, Vec<(usize, Entry)>) {
-        if self.kind() == DirectiveKind::Target {
-            // Nothing can see the count that an empty section would hold during a launch.
-            units.retain(|unit| {
-                unit.head.size.as_constant() != Some(0)
-                    || unit.head.flags.contains(Flags::PRESENT)
-                    || unit.head.begin != unit.head.base
-            });
-        }
         let mut first_unit = FxHashMap::default();
-        for (at, unit) in units.iter().enumerate() {
+        for (at, unit) in units.iter().enumerate().filter(|(_, unit)| unit.maps) {
             first_unit.entry(unit.head.base).or_insert((at, 0)).1 += 1;
         }
 
         let (mut captures, mut arguments) = (Vec::with_capacity(wanted.len()), Vec::new());
         for Wanted { variable, mut passing, host, translated, source } in wanted {
             let (unit, mut parameter) = (first_unit.get(&host).copied(), None);
-            let mut argument = |size, flags| {
-                arguments.push((
-                    captures.len(),
-                    Entry::new(host, host, size, flags | Flags::TARGET_PARAM, [source]),
-                ))
+            let mut argument = |size, flags: Flags| {
+                let mut entry = Entry::new(host, host, size, flags | Flags::TARGET_PARAM, [source]);
+                entry.handling.set(Handling::LOOK_UP, flags.contains(Flags::IMPLICIT));
+                arguments.push((captures.len(), entry));
             };
             match (&mut passing, unit) {
                 (Passing::Translated { inside, .. }, Some((at, _))) if *inside == host => {
@@ -59,7 +49,9 @@ impl Planning<'_> {
             }
             captures.push(CapturePlan { variable, passing, host, parameter });
         }
-        for unit in units.iter_mut().filter(|unit| first_unit[&unit.head.base].1 == usize::MAX) {
+        for unit in
+            units.iter_mut().filter(|unit| unit.maps && first_unit[&unit.head.base].1 == usize::MAX)
+        {
             unit.head.handling |= Handling::JOIN_ABSENT;
         }
         // The runtime packs small private copies together, and aligns them right only in this order.

@@ -40,8 +40,6 @@ pub struct Plan {
     pub(crate) unified_memory: bool,
     /// Whether two entries that count references might name the same storage.
     pub(crate) may_alias: bool,
-    /// Whether the runtime's own test of "pointer or pointee is new" would be wrong or slow.
-    pub(crate) decides_attachments: bool,
 }
 
 impl Plan {
@@ -152,8 +150,6 @@ pub struct Entry {
     /// A pointer on the way to the storage. While it is null the entry does nothing.
     pub guard: Option<Quantity>,
     pub(crate) sources: Sources,
-    /// Under [`Handling::REATTACH`], the size of the pointee.
-    pub(crate) pointee: Option<Size>,
 }
 
 impl Entry {
@@ -167,16 +163,7 @@ impl Entry {
         let mut sources = Sources::from_iter(sources);
         sources.sort_unstable();
         sources.dedup();
-        Self {
-            base,
-            begin,
-            size,
-            flags,
-            handling: Handling::empty(),
-            guard: None,
-            sources,
-            pointee: None,
-        }
+        Self { base, begin, size, flags, handling: Handling::empty(), guard: None, sources }
     }
 }
 
@@ -206,7 +193,7 @@ impl Size {
 bitflags::bitflags! {
     /// Work that emitted code does for an entry, where the runtime alone would be wrong or slow.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Handling: u8 {
+    pub struct Handling: u16 {
         /// Copy these bytes in with an update first. The runtime skips an `always` copy that
         /// covers an attached pointer, and an update does not.
         const REFRESH = 1;
@@ -222,12 +209,15 @@ bitflags::bitflags! {
         /// Copy back the same bytes of many elements through one buffer. The base holds the
         /// elements' stride in its upper half, and the length of each piece in its lower.
         const GATHER = 32;
-        /// If the pointer is present and its pointee is not, make the runtime forget the pointer's
-        /// earlier attachment. It would keep that one's host value, to restore on a copy back,
-        /// whenever the new pointee gets the old one's device address.
-        const REATTACH = 64;
-        /// Holds pointers, so that one look-up can tell that they are all absent.
-        const HOLDER = 128;
+        /// Holds pointers, so that one look-up tells whether they are all present.
+        const HOLDER = 64;
+        /// On ATTACH: the next entry maps the pointee.
+        const POINTEE_NEXT = 128;
+        /// On ATTACH: that entry may make the attachment itself, as PTR_AND_OBJ, if the pointer
+        /// turns out to be new and the pointee not empty. The runtime then has one entry less.
+        const FUSIBLE = 256;
+        /// A pointer for the kernel. If it already leads to the device, pass that as a literal.
+        const LOOK_UP = 512;
     }
 }
 

@@ -3,15 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expand::{Recursion, Scope};
-use super::{Entry, Footprint, Grid, Plan, Planner, Quantity, Step, Terms, Walk};
+use super::{Entry, Footprint, Grid, Handling, Plan, Planner, Quantity, Step, Terms, Walk};
 use crate::OffloadMappingFlags as Flags;
 use crate::clause::{Directive, DirectiveKind, Expr, Item, Operand};
 use crate::error::{Error, Errors, Result, error};
 use crate::layout::{Scalar, TypeId, Types};
 use crate::limits;
-
-/// Past this many attachments, the runtime's search for "is it new?" costs more than asking it first.
-const FEW_ATTACHMENTS: usize = 64;
 
 pub(super) struct Planning<'a> {
     pub config: Planner<'a>,
@@ -24,6 +21,8 @@ pub(super) struct Planning<'a> {
     pub recursion: Recursion<'a>,
     /// For each type, whether a default mapper applies to it or to something inside it.
     pub uses_mappers: FxHashMap<TypeId, bool>,
+    /// Whether a loop copies into an array whose pointers may be attached by then.
+    pub copies_in_late: bool,
     pub errors: Vec<Error>,
 }
 
@@ -39,6 +38,7 @@ impl<'a> Planning<'a> {
             footprints: Vec::new(),
             recursion: Recursion::default(),
             uses_mappers: FxHashMap::default(),
+            copies_in_late: false,
             errors: Vec::new(),
         }
     }
@@ -117,6 +117,10 @@ impl<'a> Planning<'a> {
         }
         self.take_errors()?;
 
+        // The runtime skips a copy over an attached pointer, and cannot attach one on the host.
+        if self.copies_in_late || self.config.unified_memory {
+            self.entries.iter_mut().for_each(|entry| entry.handling -= Handling::FUSIBLE);
+        }
         let entries = in_list_order(self.entries, &mut steps, &mut walks);
         let fixed = steps.iter().all(|step| matches!(step, Step::Append(_)));
         let counting =
@@ -142,7 +146,6 @@ impl<'a> Planning<'a> {
                 .collect(),
             may_alias: directive.kind != DirectiveKind::Update
                 && (counting > 1 || (counting > 0 && !fixed)),
-            decides_attachments: runtime_misjudges_attachments(&entries),
             nowait: directive.nowait && entries.iter().all(Entry::can_be_deferred),
             memo: Default::default(),
             terms: self.terms,
@@ -180,7 +183,7 @@ impl<'a> Planning<'a> {
 impl Entry {
     /// Whether no code of ours must run after the runtime has dealt with the entry.
     fn can_be_deferred(&self) -> bool {
-        !self.handling.contains(super::Handling::GATHER)
+        !self.handling.contains(Handling::GATHER)
             && !self.flags.contains(Flags::ATTACH | Flags::LITERAL)
     }
 }
@@ -209,28 +212,4 @@ fn in_list_order(entries: Vec<Entry>, steps: &mut [Step], walks: &mut [Walk]) ->
     renumber(steps, &entries, &mut ordered);
     walks.iter_mut().for_each(|walk| renumber(&mut walk.body, &entries, &mut ordered));
     ordered
-}
-
-/// The runtime attaches if the pointer or the pointee is in a range that it noted as new. It keeps
-/// those ranges by first address, so a member that starts where its parent does hides the parent.
-fn runtime_misjudges_attachments(entries: &[Entry]) -> bool {
-    let undecided = entries
-        .iter()
-        .filter(|entry| entry.flags & (Flags::ATTACH | Flags::ALWAYS) == Flags::ATTACH)
-        .count();
-    let hides_parent = |entry: &Entry| {
-        let is_noted =
-            entry.flags.intersects(Flags::MEMBER_OF) && !entry.flags.contains(Flags::LITERAL);
-        match entry.flags.parent() {
-            Some(parent) => {
-                is_noted
-                    && entry
-                        .begin
-                        .beyond(entries[parent].begin)
-                        .is_none_or(|distance| distance == 0)
-            }
-            None => is_noted && entry.size.as_constant() != Some(0),
-        }
-    };
-    undecided > FEW_ATTACHMENTS || (undecided > 0 && entries.iter().any(hides_parent))
 }

@@ -93,8 +93,9 @@ impl Plan {
 
     fn row(&self, label: String, entry: &Entry) -> Line {
         let mut flags = entry.flags.to_string();
-        // These two go with nearly every pointer, and change nothing that a program can see.
-        let handling = entry.handling - Handling::HOLDER - Handling::REATTACH;
+        // These go with nearly every pointer, and change nothing that a program can see.
+        let handling = entry.handling
+            - (Handling::HOLDER | Handling::POINTEE_NEXT | Handling::FUSIBLE | Handling::LOOK_UP);
         if !handling.is_empty() {
             flags += &handling
                 .iter_names()

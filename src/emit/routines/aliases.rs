@@ -7,9 +7,9 @@
 
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
+use crate::emit::Builder;
 use crate::emit::list::{Arrays, CONTINUES, Column, List, frame};
 use crate::emit::word::{Code, Word};
-use crate::emit::{Builder, Routine};
 use crate::layout::Scalar::U32;
 use crate::plan::Handling;
 
@@ -123,7 +123,6 @@ pub(super) fn covers<'b, B: Builder>(list: &List<'b, B>, entering: Word<'b, B>) 
     let (builder, arrays) = (list.builder(), list.arrays());
     let (order, count, zero) =
         (list.0.get(frame::ORDER), list.0.get(frame::COVERED), builder.number(0));
-    entering.then(|| _ = builder.run(Routine::DecideAttachments, &[list.0]));
     builder.repeat_while(
         [zero],
         |[rank]| rank.less_than(count),

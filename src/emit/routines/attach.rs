@@ -1,61 +1,136 @@
-//! Pointer attachment, where the runtime's ATTACH entries are not enough.
+//! Pointer attachment. OpenMP attaches a pointer when it or its pointee is newly mapped.
+//!
+//! The runtime can decide that itself, but it searches all new ranges for each pointer, and loses
+//! a range to any member that starts at the same address. Asking beforehand is exact and linear,
+//! and a look-up costs far less than the entry that it often saves.
 
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::clause::BinaryOp;
 use crate::emit::Builder;
-use crate::emit::list::{Column, List};
+use crate::emit::list::{Arrays, Column, List, frame};
 use crate::emit::word::{Code, Word};
 use crate::plan::Handling;
 
-/// Before anything is mapped, forces each attachment whose pointer or pointee is about to be new.
-///
-/// The runtime keeps new ranges by their first address, so a member that starts where its parent
-/// does makes it forget the rest of the parent. It also searches them all for each attachment.
-pub(super) fn decide_attachments<B: Builder>(list: &List<'_, B>) {
-    list.each_with(Flags::ATTACH, |arrays, position, ty| {
-        let is_absent = |column| list.is_absent(arrays.get(column, position));
-        let is_new = || is_absent(Column::Begin).equals(0).then_or(|| is_absent(Column::Base), 1);
-        ty.lacks(Flags::ALWAYS).and_then(is_new).then(|| arrays.add_flags(position, Flags::ALWAYS));
-    });
+/// A list up to this length is searched for the entry that maps a pointer.
+const SHORT_LIST: i64 = 32;
+
+fn lies_in<'b, B: Builder>(
+    address: Word<'b, B>,
+    begin: Word<'b, B>,
+    size: Word<'b, B>,
+) -> Word<'b, B> {
+    (address - begin).binary(BinaryOp::Below, size)
 }
 
-/// The runtime replaces its record of an attached pointer only if the device's value changes. So
-/// a present pointer that is about to get a new pointee is first attached by way of itself.
-///
-/// These entries arrive with their pointee's size, and leave with their own.
-pub(super) fn forget_attachments<'b, B: Builder>(list: &List<'b, B>) {
+/// Before anything is mapped, forces, fuses or drops each ATTACH entry.
+pub(super) fn decide_attachments<'b, B: Builder>(list: &List<'b, B>) {
     let (builder, arrays, len) = (list.builder(), list.arrays(), list.len());
-    let zero = builder.number(0);
-    // `low..high` is the latest holder that was found absent.
+    // The state is the latest holder, and whether it is absent.
     builder.repeat_while(
-        [zero; 3],
+        [builder.number(0); 4],
         |[position, ..]| position.less_than(len),
-        |[position, low, high]| {
-            let [pointer, begin, size, ty, name] = arrays.entry(position);
-            ty.has(Handling::REATTACH).then(|| {
-                arrays.set(Column::Size, position, 8);
-                let unknown = size.differs_from(0)
-                    & (pointer - low).binary(BinaryOp::Below, high - low).equals(0);
-                let is_stale =
-                    || list.is_absent(pointer).equals(0).and_then(|| list.is_absent(begin));
-                unknown.and_then(is_stale).then(|| attach_now(list, ty, pointer, pointer, name));
+        |[position, low, size, absent]| {
+            let ty = arrays.get(Column::Type, position);
+            ty.has(Flags::ATTACH).then(|| {
+                let pointer = arrays.get(Column::Base, position);
+                let known = lies_in(pointer, low, size);
+                known.equals(0).then_or(|| list.is_absent(pointer), absent).then_else(
+                    || attach_new_pointer(list, &arrays, position, known),
+                    || attach_present_pointer(list, &arrays, position),
+                );
             });
-            let absent = ty
-                .has(Handling::HOLDER)
-                .and_then(|| list.is_absent(begin) & ty.lacks(Flags::IMPLICIT));
-            [position + 1, absent.select(begin, low), absent.select(begin + size, high)]
+            // An implicit entry may be partly present.
+            let [low, size, absent] = (ty.has(Handling::HOLDER) & ty.lacks(Flags::IMPLICIT))
+                .branch(|is_holder| {
+                    if !is_holder {
+                        return [low, size, absent];
+                    }
+                    let begin = arrays.get(Column::Begin, position);
+                    [begin, arrays.get(Column::Size, position), list.is_absent(begin)]
+                });
+            [position + 1, low, size, absent]
         },
     );
 }
 
-/// Does the forced attachments for a runtime that has no ATTACH entries.
+/// The size of the pointee, or 0 if this list does not say.
+fn pointee_size<'b, B: Builder>(
+    arrays: &Arrays<'b, B>,
+    position: Word<'b, B>,
+    kind: Handling,
+) -> Word<'b, B> {
+    arrays.get(Column::Type, position).has(kind).and_then(|| arrays.get(Column::Size, position + 1))
+}
+
+/// The pointer is absent. If it `is_held`, an earlier entry is about to map it.
+fn attach_new_pointer<'b, B: Builder>(
+    list: &List<'b, B>,
+    arrays: &Arrays<'b, B>,
+    position: Word<'b, B>,
+    is_held: Word<'b, B>,
+) {
+    let (builder, pointer, ty) =
+        (list.builder(), arrays.get(Column::Base, position), arrays.get(Column::Type, position));
+    // PTR_AND_OBJ always counts, so it cannot be under a cover.
+    let fuses = (is_held & list.0.get(frame::COVERED).equals(0))
+        .and_then(|| pointee_size(arrays, position, Handling::FUSIBLE));
+    let fuse = || {
+        arrays.set(Column::Type, position, Flags::LITERAL);
+        arrays.set(Column::Base, position + 1, pointer);
+        arrays.add_flags(position + 1, Flags::PTR_AND_OBJ | Flags::MEMBER_OF);
+    };
+    fuses.then_else(fuse, || {
+        let state = [builder.number(0), is_held | builder.number(SHORT_LIST).less_than(list.len())];
+        let [_, may_be_mapped] = builder.repeat_while(
+            state,
+            |[other, found]| other.less_than(list.len()) & found.equals(0),
+            |[other, _]| {
+                let maps = arrays.get(Column::Type, other).lacks(Flags::ATTACH);
+                [
+                    other + 1,
+                    maps & lies_in(
+                        pointer,
+                        arrays.get(Column::Begin, other),
+                        arrays.get(Column::Size, other),
+                    ),
+                ]
+            },
+        );
+        arrays.set(
+            Column::Type,
+            position,
+            may_be_mapped.select(ty | Flags::ALWAYS, Flags::LITERAL),
+        );
+    });
+}
+
+/// The runtime replaces its record of an attached pointer only if the device's value changes, and
+/// restores the host's value from that record on each copy back. A new pointee often gets the old
+/// one's device address, so the pointer is first attached by way of itself.
+fn attach_present_pointer<'b, B: Builder>(
+    list: &List<'b, B>,
+    arrays: &Arrays<'b, B>,
+    position: Word<'b, B>,
+) {
+    let [pointer, pointee, _, ty, name] = arrays.entry(position);
+    let is_new = list.is_absent(pointee);
+    is_new
+        .and_then(|| pointee_size(arrays, position, Handling::POINTEE_NEXT))
+        .then(|| attach_now(list, ty, pointer, pointer, name));
+    arrays.set(
+        Column::Type,
+        position,
+        (is_new | ty.has(Flags::ALWAYS)).select(ty | Flags::ALWAYS, Flags::LITERAL),
+    );
+}
+
+/// Does the remaining attachments for a runtime that has no ATTACH entries.
 pub(super) fn attach<B: Builder>(list: &List<'_, B>) {
     list.each_with(Flags::ATTACH, |arrays, position, ty| {
         let [pointer, pointee, _, _, name] = arrays.entry(position);
-        let both_present = || (list.is_absent(pointer) | list.is_absent(pointee)).equals(0);
-        ty.has(Flags::ALWAYS)
-            .and_then(both_present)
+        (list.is_absent(pointer) | list.is_absent(pointee))
+            .equals(0)
             .then(|| attach_now(list, ty, pointer, pointee, name));
     });
 }

@@ -6,7 +6,7 @@ use crate::abi::structs::{INITIAL_DEVICE, Slot, ident};
 use crate::emit::list::{
     Arrays, Column, ENTRY_BYTES, List, allocated, check_lengths, frame, stop_if,
 };
-use crate::emit::table::{header, row};
+use crate::emit::table::{BRIEF_LOCATION, FULL_LOCATION, header, row};
 use crate::emit::word::{Code, Word};
 use crate::emit::{Builder, Routine};
 use crate::layout::Scalar::I64;
@@ -35,7 +35,8 @@ pub(super) fn open<'b, B: Builder>(
     this.set(frame::STORAGE, this + (shape.get(header::WORDS) * 8 + i64::from(frame::WORDS)));
     this.set(Slot(I64, frame::WORDS), 1);
     this.set(ident::FLAGS, ident::KMPC_FLAGS);
-    this.set(ident::SOURCE, list.name(builder.number(0)));
+    let is_tracing = builder.invoke(functions::GETENV, &[builder.c_string("LIBOMPTARGET_INFO")]);
+    this.set(ident::SOURCE, list.name(is_tracing.select(FULL_LOCATION, BRIEF_LOCATION)));
     let queue = [frame::JOBS, frame::JOB_COUNT, frame::JOB_CAPACITY, frame::BUCKETS];
     for slot in [ident::RESERVED, frame::LEN, frame::HEAP, frame::COVERED].into_iter().chain(queue)
     {

@@ -92,10 +92,10 @@ routines! {
     FindAliases = aliases::find_aliases(List);
     Covers = aliases::covers(List, entering: I64);
     DecideAttachments = attach::decide_attachments(List);
-    ForgetAttachments = attach::forget_attachments(List);
     Attach = attach::attach(List);
     CheckPresent = transfer::check_present(List, report: I64);
     ForgetPresent = transfer::forget_present(List);
+    LookUp = transfer::look_up(List);
     Enter = transfer::enter(List);
     Exit = transfer::exit(List);
     Launch = transfer::launch(List, kernel: Pointer, teams: I64, threads: I64, trips: I64);

@@ -2,9 +2,9 @@
 
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions::{self, Function};
-use crate::abi::structs::kernel_args;
+use crate::abi::structs::{ident, kernel_args};
 use crate::emit::list::{Arrays, Column, List, frame};
-use crate::emit::table::header;
+use crate::emit::table::{FULL_LOCATION, header};
 use crate::emit::word::{Code, Word};
 use crate::emit::{Builder, Routine};
 use crate::plan::Handling;
@@ -105,13 +105,34 @@ fn run_kernel<'b, B: Builder>(
 
 /// The runtime stops on an absent `present` item without saying which, so this says it first.
 pub(super) fn check_present<'b, B: Builder>(list: &List<'b, B>, report: Word<'b, B>) {
-    let builder = list.builder();
     list.each_with(Flags::PRESENT, |arrays, position, ty| {
         let [_, begin, size, _, name] = arrays.entry(position);
         let excused = size.equals(0) & ty.has(Handling::MAY_BE_EMPTY);
         arrays.set(Column::Type, position, excused.select(ty - Flags::PRESENT, ty));
-        (report & size.differs_from(0)).and_then(|| list.is_absent(begin)).then(|| {
-            builder.run(Routine::Report, &[name, builder.c_string("is not present on the device")]);
+        (report & size.differs_from(0)).then(|| report_if_absent(list, begin, name));
+    });
+}
+
+pub(super) fn report_if_absent<'b, B: Builder>(
+    list: &List<'b, B>,
+    address: Word<'b, B>,
+    name: Word<'b, B>,
+) {
+    let builder = list.builder();
+    list.is_absent(address).then(|| {
+        builder.run(Routine::Report, &[name, builder.c_string("is not present on the device")]);
+        list.0.set(ident::SOURCE, list.name(builder.number(FULL_LOCATION)));
+    });
+}
+
+/// Translates the kernel's pointers to data that is already present, for a fifth of an entry's cost.
+pub(super) fn look_up<B: Builder>(list: &List<'_, B>) {
+    list.each_with(Handling::LOOK_UP, |arrays, position, _| {
+        let pointer = arrays.get(Column::Base, position);
+        let translated = pointer.and_then(|| list.device_address(pointer));
+        translated.then(|| {
+            arrays.set(Column::Base, position, translated);
+            arrays.set(Column::Type, position, Flags::TARGET_PARAM | Flags::LITERAL);
         });
     });
 }

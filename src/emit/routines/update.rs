@@ -1,12 +1,12 @@
 //! `target update`, and the copies that `always` asks for.
 
-use super::transfer::pass_all;
+use super::transfer::{pass_all, report_if_absent};
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::abi::structs::dimension;
+use crate::emit::Builder;
 use crate::emit::list::{List, check_lengths, stop_if};
 use crate::emit::word::{Code, Word};
-use crate::emit::{Builder, Routine};
 use crate::plan::Handling;
 
 pub(super) fn update<B: Builder>(list: &List<'_, B>) {
@@ -63,9 +63,7 @@ pub(super) fn update_strided<'b, B: Builder>(
         },
     );
     any.then(|| {
-        flags.has(Flags::PRESENT).and_then(|| list.is_absent(begin)).then(|| {
-            builder.run(Routine::Report, &[name, builder.c_string("is not present on the device")]);
-        });
+        flags.has(Flags::PRESENT).then(|| report_if_absent(list, begin, name));
         list.pass_one(
             functions::DATA_UPDATE,
             [begin, dimensions, rank, flags | Flags::NON_CONTIG, name],

@@ -133,6 +133,8 @@ impl<'a> Planning<'a> {
                 ..piece
             });
         }
+        self.copies_in_late |=
+            whole.holds_pointer && each.iter().any(|piece| piece.flags.contains(Flags::TO));
         body.steps.extend(self.append(each));
 
         let mut range = Range { request: whole.request.with_motion(moved_whole), ..whole.clone() };

@@ -32,8 +32,6 @@ pub(super) struct Range {
     pub inside_element: bool,
     pub holds_pointer: bool,
     pub source: u32,
-    /// Whether a mapper lists it.
-    pub in_mapper: bool,
     pub role: Role,
 }
 
@@ -361,7 +359,6 @@ impl<'a> Planning<'a> {
             inside_element: located.inside_element,
             holds_pointer: ty.holds_pointer(),
             source: subject.source,
-            in_mapper: located.mapped_as.is_some(),
             role: Role::Listed,
         })
     }

@@ -26,8 +26,10 @@ impl Planning<'_> {
         let first = if self.kind() == DirectiveKind::Update {
             self.lower_update(ranges)
         } else {
-            let (mut entries, mut attachments) = (Vec::new(), Vec::new());
-            for Unit { mut head, members, misaligned } in self.units(ranges, &mut attachments) {
+            let mut entries = Vec::new();
+            for mut unit in self.units(ranges) {
+                entries.extend(unit.attachment());
+                let Unit { mut head, members, misaligned, maps: true, .. } = unit else { continue };
                 head.handling.set(Handling::PAD, misaligned);
                 if head.handling.contains(Handling::JOIN_ADJACENT)
                     && self.kind() == DirectiveKind::Target
@@ -37,12 +39,6 @@ impl Planning<'_> {
                 entries.push(head);
                 entries.extend(members);
             }
-            // Deciding each attachment would take the runtime time linear in the list's length.
-            entries.extend(
-                attachments
-                    .into_iter()
-                    .map(|entry| Entry { flags: entry.flags | Flags::ALWAYS, ..entry }),
-            );
             Vec::from_iter(self.append(entries))
         };
         first.into_iter().chain(steps).chain(last).collect()
@@ -62,8 +58,8 @@ impl Planning<'_> {
                 Vec::new(),
             );
         }
-        let mut attachments = Vec::new();
-        let mut units = self.units(ranges, &mut attachments);
+        let mut units = self.units(ranges);
+        units.retain(|unit| unit.maps || self.enters());
         let (captures, arguments) = self.pass_variables(&mut units, wanted);
         let deletions = if self.kind() == DirectiveKind::ExitData {
             self.order_for_exit(&mut units)
@@ -71,14 +67,16 @@ impl Planning<'_> {
             Vec::new()
         };
 
-        let mut entries = Vec::with_capacity(arguments.len() + 2 * units.len() + attachments.len());
+        let mut entries = Vec::with_capacity(arguments.len() + 2 * units.len());
         let mut parameters = Vec::new();
         for (capture, entry) in arguments {
             parameters.push(capture);
             entries.push(entry);
         }
         let mut late = Vec::new();
-        for Unit { head, mut members, misaligned } in units {
+        for mut unit in units {
+            entries.extend(unit.attachment());
+            let Unit { head, mut members, misaligned, maps: true, .. } = unit else { continue };
             // The runtime pads a block for the member that comes right after it and names it.
             if misaligned && members.is_empty() {
                 let begin = head.begin.plus(1);
@@ -98,7 +96,7 @@ impl Planning<'_> {
                 .map(|member| Entry { flags: member.flags.with_member_of(parent), ..member });
             if self.enters() { &mut entries } else { &mut late }.extend(members);
         }
-        entries.extend(late.into_iter().chain(attachments));
+        entries.extend(late);
         let captures = number_parameters(captures, &parameters, &entries);
         let first = self.append(entries);
         (
@@ -134,41 +132,10 @@ impl Planning<'_> {
         deletions
     }
 
-    /// Groups ranges into units, and notes the attachment that each unit asks for.
-    fn units(&mut self, ranges: Vec<Range>, attachments: &mut Vec<Entry>) -> Vec<Unit> {
+    fn units(&mut self, ranges: Vec<Range>) -> Vec<Unit> {
         let mut groups = group(ranges);
         self.absorb_contained(&mut groups);
-        let mut units = Vec::with_capacity(groups.len());
-        for ranges in groups.iter().filter(|ranges| !ranges.is_empty()) {
-            let mut unit = self.unit(ranges);
-            unit.head.handling.set(
-                Handling::HOLDER,
-                self.enters() && ranges.iter().any(|range| range.holds_pointer),
-            );
-            if let Some(pointer) = ranges[0].block.holder.as_ref().filter(|_| self.enters()) {
-                let mut flags = Flags::ATTACH;
-                flags.set(Flags::ALWAYS, ranges.iter().any(|range| range.request.attach_always));
-                flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
-                let entry = Entry::new(
-                    self.address(pointer),
-                    unit.head.begin,
-                    Size::bytes(8),
-                    flags,
-                    unit.head.sources.clone(),
-                );
-                // A mapper keeps a pointer and its pointee present together, so its launches skip the check.
-                let may_be_stale = !(ranges[0].in_mapper && self.kind() == DirectiveKind::Target);
-                let pointee = Some(unit.head.size)
-                    .filter(|size| may_be_stale && size.as_constant() != Some(0));
-                let handling =
-                    if pointee.is_some() { Handling::REATTACH } else { Handling::empty() };
-                attachments.push(Entry { guard: unit.head.guard, handling, pointee, ..entry });
-            }
-            if ranges.iter().any(|range| range.role != Role::Deferred) {
-                units.push(unit);
-            }
-        }
-        units
+        groups.iter().filter(|ranges| !ranges.is_empty()).map(|ranges| self.unit(ranges)).collect()
     }
 
     /// Joins groups of which one is known to contain the other, and refuses a partial overlap.

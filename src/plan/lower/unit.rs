@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::runs::{Gaps, SMALL_GAP};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::BinaryOp;
+use crate::clause::{BinaryOp, DirectiveKind};
 use crate::error::error;
 use crate::plan::expand::{Motion, Range, Role};
 use crate::plan::planning::Planning;
@@ -20,6 +20,23 @@ pub(in crate::plan) struct Unit {
     pub members: Vec<Entry>,
     /// Whether a block that starts at the head's first byte would misalign something in it.
     pub misaligned: bool,
+    /// Whether the head and members are needed, and not only the attachment.
+    pub maps: bool,
+    attachment: Option<Entry>,
+}
+
+impl Unit {
+    /// The entry that attaches the pointer to these bytes. It goes right before the head.
+    pub fn attachment(&mut self) -> Option<Entry> {
+        let mut entry = self.attachment.take()?;
+        entry.handling.set(Handling::POINTEE_NEXT, self.maps);
+        // The runtime does not pad for PTR_AND_OBJ, and a parameter keeps its base.
+        entry.handling.set(
+            Handling::FUSIBLE,
+            self.maps && !self.misaligned && !self.head.flags.contains(Flags::TARGET_PARAM),
+        );
+        Some(entry)
+    }
 }
 
 struct Copy {
@@ -68,17 +85,43 @@ impl Planning<'_> {
                 entry(copy.start, copy.size, copy.flags | shared, copy.handling, copy.sources)
             })
             .collect();
-        let head = entry(
+        let mut head = entry(
             start,
             size,
             flags,
             all.iter().map(|range| range.request.handling).collect(),
             sources,
         );
+        head.handling
+            .set(Handling::HOLDER, self.enters() && ranges.iter().any(|range| range.holds_pointer));
+
+        let attachment = block.holder.as_ref().filter(|_| self.enters()).map(|pointer| {
+            let mut flags = Flags::ATTACH;
+            flags.set(Flags::ALWAYS, all.iter().any(|range| range.request.attach_always));
+            flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
+            Entry {
+                guard: head.guard,
+                ..Entry::new(
+                    self.address(pointer),
+                    head.begin,
+                    Size::bytes(8),
+                    flags,
+                    head.sources.clone(),
+                )
+            }
+        });
+        // Nothing can see the count that a mere look-up would hold during a launch.
+        let is_look_up = self.kind() == DirectiveKind::Target
+            && filled.is_empty()
+            && start == 0.into()
+            && !flags.contains(Flags::PRESENT);
+        let maps = !is_look_up && all.iter().any(|range| range.role != Role::Deferred);
         Unit {
             head,
             members,
             misaligned: self.enters() && !filled.is_empty() && self.is_misaligned(ranges, start),
+            maps,
+            attachment,
         }
     }
 

@@ -34,6 +34,8 @@ pub struct Diagnostic {
     pub code: Option<String>,
     /// What to write instead.
     pub help: Option<String>,
+    /// What else there is to know.
+    pub note: Option<String>,
 }
 
 /// The faults of the first construct that has any.
@@ -45,7 +47,7 @@ pub(crate) type Result<T, E = Diagnostics> = std::result::Result<T, E>;
 impl Diagnostics {
     pub(crate) fn new(origin: impl Into<Origin>, message: impl Into<String>) -> Self {
         let (origin, message) = (origin.into(), message.into());
-        Self(vec![Diagnostic { origin, message, code: None, help: None }])
+        Self(vec![Diagnostic { origin, message, code: None, help: None, note: None }])
     }
 }
 
@@ -64,6 +66,7 @@ impl<T, E: Into<omp_map::Errors>> At<T> for Result<T, E> {
             message: error.message().to_owned(),
             code: Some(error.code().to_string()),
             help: error.help().map(str::to_owned),
+            note: None,
         };
         self.map_err(|errors| Diagnostics(errors.into().into_iter().map(convert).collect()))
     }

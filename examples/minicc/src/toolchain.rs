@@ -134,6 +134,8 @@ pub fn link(options: &Options, object: &Path, executable: &Path) -> Result<()> {
         cc.arg(joined("-L", &folder)).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
     }
     cc.args(options.libraries.iter().map(|library| joined("-l", library)));
+    // Otherwise GNU ld reads all of libLLVM, which libomptarget needs, to check it.
+    cc.arg("-Wl,--allow-shlib-undefined");
     // Kernels on the host plugin take libm from the program, which may not use it itself.
     cc.args(["-Wl,--as-needed", "-lomptarget", "-lomp", "-Wl,--no-as-needed", "-lm"]);
     run_cc(&mut cc, "linking").map(drop)

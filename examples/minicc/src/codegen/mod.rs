@@ -59,10 +59,11 @@ impl<'a> Job<'a> {
         else {
             return Ok(None);
         };
+        let int = |value| code.narrow(code.int(value), omp_map::layout::Scalar::I32);
         Ok(match self.program.symbols[callee.0].external_name.as_deref() {
-            Some("omp_is_initial_device") => Some(
-                code.narrow(code.int(self.device.is_none().into()), omp_map::layout::Scalar::I32),
-            ),
+            Some("omp_is_initial_device") => Some(int(self.device.is_none().into())),
+            // The host plugin runs a kernel on one thread, whatever libomp would allow.
+            Some("omp_get_thread_limit") if self.device == Some(Arch::HOST) => Some(int(1)),
             Some("omp_get_device_num") if self.device.is_some() => Some(code.device_number()?),
             _ => None,
         })

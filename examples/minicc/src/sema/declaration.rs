@@ -1,6 +1,8 @@
 //! Declarations of variables, functions and typedefs.
 
-use lang_c::ast::{self, Initializer, StorageClassSpecifier as Class};
+use lang_c::ast::{
+    self, DeclarationSpecifier, DeclaratorKind, Initializer, StorageClassSpecifier as Class,
+};
 use lang_c::span::{Node, Span};
 
 use super::Sema;
@@ -12,6 +14,14 @@ use super::types::Kind;
 use crate::diagnostic::{Result, error, unsupported};
 use crate::ir::{Contents, Signature, SymbolId, Value};
 use crate::syntax::literal;
+
+fn typedef_name(declaration: &ast::Declaration) -> Option<&str> {
+    let is_typedef = matches!(&declaration.specifiers.first()?.node, DeclarationSpecifier::StorageClass(class) if class.node == Class::Typedef);
+    match &declaration.declarators.first()?.node.declarator.node.kind.node {
+        DeclaratorKind::Identifier(name) if is_typedef => Some(&name.node.name),
+        _ => None,
+    }
+}
 
 impl<'a> Sema<'a> {
     pub(super) fn static_assertion(
@@ -32,8 +42,10 @@ impl<'a> Sema<'a> {
     }
 
     pub(super) fn declaration(&mut self, declaration: &'a Node<ast::Declaration>) -> Result<()> {
+        self.typedef_name = typedef_name(&declaration.node);
         let specifiers =
             self.declaration_specifiers(&declaration.node.specifiers, declaration.span)?;
+        self.typedef_name = None;
         for declarator in &declaration.node.declarators {
             let mut declared = self.declarator(&specifiers, &declarator.node.declarator)?;
             let initializer = declarator.node.initializer.as_ref();
@@ -81,7 +93,7 @@ impl<'a> Sema<'a> {
         if declared.attributes.align.is_some_and(|align| align < natural) {
             return unsupported(declared.span, "a typedef that lowers an alignment");
         }
-        self.types.name_record(declared.ty, declared.name);
+
         self.bind(declared.name, Entity::Typedef(declared.ty), declared.span)
     }
 

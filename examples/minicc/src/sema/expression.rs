@@ -14,7 +14,7 @@ use super::{Expr, Sema};
 use crate::diagnostic::{Result, error, unsupported};
 use crate::ir::Signedness::Unsigned;
 use crate::ir::{BinaryOp, Label, Scalar, Value};
-use crate::syntax::literal;
+use crate::syntax::{SECTION, literal};
 
 impl<'a> Sema<'a> {
     pub(super) fn expression(&mut self, expression: &'a Expr) -> Result<Operand> {
@@ -126,9 +126,7 @@ impl<'a> Sema<'a> {
             Some(Entity::Typedef(_)) => error(span, format!("`{name}` is a type")),
             None if matches!(name, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => self
                 .string(&[format!("\"{}\"", literal::decode_identifiers(self.frame.name))], span),
-            None if name == crate::syntax::SECTION => {
-                error(span, "an array section cannot stand here")
-            }
+            None if name == SECTION => error(span, "an array section cannot stand here"),
             None => error(span, format!("`{name}` is not declared")),
         }
     }

@@ -45,6 +45,8 @@ struct Sema<'a> {
     /// Functions that system headers define. They are lowered only if something uses them.
     unused_definitions: FxHashMap<SymbolId, &'a Node<FunctionDefinition>>,
     used_definitions: Vec<&'a Node<FunctionDefinition>>,
+    /// The name that the typedef being read will give to a struct without a tag, for messages.
+    typedef_name: Option<&'a str>,
     strings: FxHashMap<Vec<u8>, SymbolId>,
     libc: FxHashMap<&'static str, SymbolId>,
     omp: omp::State,
@@ -64,6 +66,7 @@ pub fn lower(source: &Source, unit: &Unit, target: Target) -> Result<Program> {
         frame: Frame::default(),
         unused_definitions: FxHashMap::default(),
         used_definitions: Vec::new(),
+        typedef_name: None,
         strings: FxHashMap::default(),
         libc: FxHashMap::default(),
     };

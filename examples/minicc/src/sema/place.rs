@@ -6,7 +6,7 @@ use super::Sema;
 use super::types::{Bits, Field, Kind, Length, Rank, Type};
 use crate::diagnostic::{Result, error, unsupported};
 use crate::ir::Signedness::Unsigned;
-use crate::ir::{Access, BinaryOp, Inst, LocalId, Op, Scalar, Value};
+use crate::ir::{Access, BinaryOp, Function, Inst, LocalId, Op, Scalar, Value};
 
 #[derive(Clone, Copy)]
 pub enum Place {
@@ -261,7 +261,7 @@ impl Sema<'_> {
 }
 
 /// A negative distance shifts right.
-fn shift_left(code: &mut crate::ir::Function, word: Value, distance: i64) -> Value {
+fn shift_left(code: &mut Function, word: Value, distance: i64) -> Value {
     let op = if distance < 0 { BinaryOp::ShiftRight(Unsigned) } else { BinaryOp::ShiftLeft };
     code.binary(op, word, Value::size(distance.unsigned_abs()))
 }

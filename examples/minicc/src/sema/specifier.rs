@@ -233,6 +233,7 @@ impl<'a> Sema<'a> {
         let ast::StructType { kind, identifier, declarations } = &node.node;
         let (is_union, tag) =
             (kind.node == StructKind::Union, identifier.as_ref().map(|tag| &*tag.node.name));
+        let typedef_name = self.typedef_name.take();
         let known = tag.and_then(|tag| match declarations {
             Some(_) => self.scopes.innermost().tags.get(tag).copied(),
             None => self.find_tag(tag),
@@ -240,7 +241,7 @@ impl<'a> Sema<'a> {
         let ty = match known {
             Some(ty) if self.types.is_union(ty) == Some(is_union) => ty,
             Some(_) => return error(node.span, "this tag belongs to another kind of type"),
-            None => self.types.declare_record(tag, is_union),
+            None => self.types.declare_record(tag.or(typedef_name), is_union),
         };
         if let (Some(tag), None) = (tag, known) {
             self.scopes.innermost().tags.insert(tag, ty);

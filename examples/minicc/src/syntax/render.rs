@@ -50,8 +50,9 @@ impl Source {
             title = title.id(code);
         }
         let help = diagnostic.help.iter().map(|help| Level::HELP.message(decode_identifiers(help)));
+        let notes = diagnostic.note.iter().map(|note| Level::NOTE.message(note)).chain(help);
         let snippet = snippet.path(position.path.to_string_lossy());
-        Renderer::plain().render(&[Group::with_title(title).element(snippet).elements(help)])
+        Renderer::plain().render(&[Group::with_title(title).element(snippet).elements(notes)])
     }
 
     /// The preprocessor drops comments and spaces, joins lines and expands macros, so columns come

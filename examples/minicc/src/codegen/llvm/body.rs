@@ -175,7 +175,7 @@ impl<'g, 'ctx> Body<'g, 'ctx> {
                 builder.build_memset(self.pointer(to)?, 1, context.i8_type().const_zero(), size)?;
             }
             Inst::Fence => {
-                drop(builder.build_fence(AtomicOrdering::SequentiallyConsistent, false, "")?)
+                builder.build_fence(AtomicOrdering::SequentiallyConsistent, false, "")?;
             }
             Inst::Call(ref call) => self.call(call)?,
             Inst::Offload(ref offload) => self.offload(offload)?,

@@ -43,8 +43,7 @@ fn map_clause(clause: &Clause) -> Result<MapClause> {
             "to" => MapType::To,
             "from" => MapType::From,
             "tofrom" => MapType::ToFrom,
-            "alloc" => MapType::Alloc,
-            "storage" => MapType::Alloc,
+            "alloc" | "storage" => MapType::Alloc,
             "release" => MapType::Release,
             "delete" => MapType::Delete,
             name => {
@@ -278,7 +277,20 @@ impl<'a> Sema<'a> {
     }
 
     pub(super) fn plan(&self, draft: &Draft<'a>, directive: Directive<'a>) -> Result<Plan> {
-        self.planner().plan(&draft.directive).at(directive.span)
+        self.planner().plan(&draft.directive).at(directive.span).map_err(|mut faults| {
+            // A fault can lie in a mapper or in the region, far from the directive that meets it.
+            let here = self.source.position(directive.span);
+            for fault in &mut faults.0 {
+                let there = self.source.position(fault.origin);
+                if (there.path, there.line) != (here.path, here.line) {
+                    fault.note = Some(format!(
+                        "for the directive at {}",
+                        self.library_span(directive.pragma.span)
+                    ));
+                }
+            }
+            faults
+        })
     }
 
     fn planner(&self) -> Planner<'_> {

@@ -13,7 +13,7 @@ use crate::sema::Sema;
 
 fn refusal(origin: Origin, message: String, help: &str) -> Diagnostic {
     let code = Some(ErrorCode::UnsupportedOnDevice.to_string());
-    Diagnostic { origin, message, code, help: Some(help.into()) }
+    Diagnostic { origin, message, code, help: Some(help.into()), note: None }
 }
 
 fn uses_long_double(code: &Function) -> bool {

@@ -18,7 +18,7 @@ use crate::sema::scope::{Entity, Variable, VariableId};
 use crate::sema::specifier::Specifiers;
 use crate::sema::types::{Kind, Length, Type};
 use crate::sema::{Expr, Sema};
-use crate::syntax::literal::decode_identifiers;
+use crate::syntax::literal::{decode_identifiers, spelling};
 use crate::syntax::{OMITTED, SECTION};
 
 /// A directive under construction, and the values of its operands.
@@ -89,7 +89,7 @@ impl<'a> Sema<'a> {
     }
 
     fn spelling(&self, expression: &Expr) -> String {
-        crate::syntax::literal::spelling(self.source.text(expression.span))
+        spelling(self.source.text(expression.span))
     }
 
     pub(super) fn variable_named(&self, expression: &Expr) -> Result<VariableId> {

@@ -20,8 +20,8 @@ pub struct Member<'a> {
 }
 
 struct Record {
-    /// Its tag or its first typedef name.
-    name: Option<String>,
+    /// Its tag or its typedef's name.
+    name: String,
     is_union: bool,
     layout: TypeId,
     fields: Vec<Field>,
@@ -210,19 +210,12 @@ impl Types {
         Ok(path)
     }
 
-    pub fn declare_record(&mut self, tag: Option<&str>, is_union: bool) -> Type {
-        let name = tag.map(decode_identifiers);
-        let layout = self.layouts.declare(name.as_deref().unwrap_or(ANONYMOUS));
+    pub fn declare_record(&mut self, name: Option<&str>, is_union: bool) -> Type {
+        let name = decode_identifiers(name.unwrap_or("(anonymous)"));
+        let layout = self.layouts.declare(&name);
         let (fields, names) = Default::default();
         self.records.push(Record { name, is_union, layout, fields, names });
         Type::new(Kind::Record(self.records.len() - 1))
-    }
-
-    /// Gives a record without a tag the name of its typedef, for messages.
-    pub fn name_record(&mut self, ty: Type, name: &str) {
-        if let Kind::Record(index) = ty.kind {
-            self.records[index].name.get_or_insert_with(|| decode_identifiers(name));
-        }
     }
 
     pub fn define_record(
@@ -234,7 +227,7 @@ impl Types {
     ) -> Result<()> {
         let Kind::Record(index) = ty.kind else { return Ok(()) };
         let Record { name, is_union, layout, .. } = &self.records[index];
-        let (name, id) = (name.as_deref().unwrap_or(ANONYMOUS), *layout);
+        let id = *layout;
         let mut record =
             if *is_union { layout::Record::union(name) } else { layout::Record::structure(name) };
         record = record.aligned(attributes.align.unwrap_or(1));
@@ -305,7 +298,7 @@ impl Types {
             Kind::Array(..) => "an array".to_owned(),
             Kind::Function(_) => "a function".to_owned(),
             Kind::Record(index) => {
-                format!("`{}`", self.records[index].name.as_deref().unwrap_or(ANONYMOUS))
+                format!("`{}`", self.records[index].name)
             }
             Kind::Unsupported(name, ..) => format!("`{name}`"),
         };
@@ -316,5 +309,3 @@ impl Types {
         }
     }
 }
-
-const ANONYMOUS: &str = "(anonymous)";

@@ -1,4 +1,5 @@
 /* The C functions that a GPU image supplies give what the host's C library gives. */
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,7 @@ static void compute(double x, double *out) {
       nearbyintf(f), rintf(f),       roundf(f),     sqrtf(f * f), truncf(f),       llabs((long long)x),
       text[0] + 2 * text[3] + 4 * text[4]};
   if (x == 0) abort();
+  assert(x < 3);
   memcpy(out, results, sizeof results);
 }
 

@@ -22,7 +22,8 @@ enum Body {
     Zero,
     Move,
     Fill,
-    Trap,
+    /// Stops the kernel, whatever these arguments say.
+    Trap(&'static [Scalar]),
 }
 
 /// C's name for `double`, LLVM's name, and the number of arguments. All give exact results.
@@ -79,7 +80,8 @@ impl Body {
             "labs" | "llabs" => Body::Absolute(I64),
             "memcpy" | "memmove" => Body::Move,
             "memset" => Body::Fill,
-            "abort" => Body::Trap,
+            "abort" => Body::Trap(&[]),
+            "__assert_fail" => Body::Trap(&[Pointer, Pointer, I32, Pointer]),
             _ => {
                 let (stem, scalar) = name.strip_suffix('f').map_or((name, F64), |stem| (stem, F32));
                 let &(_, intrinsic, arguments) = MATHS.iter().find(|(known, ..)| *known == stem)?;
@@ -95,7 +97,7 @@ impl Body {
             Body::Coordinate(_) | Body::DeviceNumber | Body::Zero => (vec![], Some(I32)),
             Body::Move => (vec![Pointer, Pointer, I64], Some(Pointer)),
             Body::Fill => (vec![Pointer, I32, I64], Some(Pointer)),
-            Body::Trap => (vec![], None),
+            Body::Trap(parameters) => (parameters.to_vec(), None),
         };
         function.get_type()
             == llvm.function_type(crate::abi::Signature { parameters: &parameters, result })
@@ -112,7 +114,7 @@ impl Body {
             Body::Maths(name, ..) => {
                 return call_intrinsic(llvm, name, &[arguments[0].get_type()], arguments);
             }
-            Body::Trap => return call_intrinsic(llvm, "llvm.trap", &[], &[]),
+            Body::Trap(_) => return call_intrinsic(llvm, "llvm.trap", &[], &[]),
             Body::Absolute(scalar) => {
                 let (number, zero) = (llvm.widen(arguments[0], scalar), llvm.int(0));
                 let negated = llvm.binary(BinaryOp::Sub, zero, number);

@@ -42,6 +42,7 @@ bench:
 bench-report:
 	.ci/setup bench
 	$(CARGO) build --locked --release --package minicc
+	$(CARGO) build --locked --workspace --bin minicc
 	$(CARGO) bench --locked --quiet --workspace --profile dev --bench report -- $(ARGS)
 
 bench-api:

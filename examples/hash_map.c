@@ -1,6 +1,6 @@
 /* A hash map that lives on the device: a fixed number of slots, chained through `next` from the
-   buckets' heads. Threads insert, find and erase at the same time as others doing the same, and the
-   host moves everything to a larger map when it fills up. One map(table) deep-copies all five views. */
+   buckets' heads. Each kernel inserts, finds or erases on many threads at once, and the host moves
+   everything to a larger map when it fills up. One map(table) deep-copies all five views. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -155,7 +155,8 @@ static int insert_requests(void) {
   int inserted = 0;
   for (;;) {
     int full = 0;
-#pragma omp target teams distribute parallel for map(table) map(to: requests) reduction(+: inserted, full)
+#pragma omp target teams distribute parallel for map(table) map(to: requests) \
+    reduction(+: inserted, full)
     for (int i = 0; i < REQUESTS; i++) {
       int outcome = insert(&table, requests[i], requests[i] + 0.5);
       inserted += outcome == INSERTED;

@@ -7,6 +7,11 @@ pub const REGISTER: &str = "__tgt_register_lib";
 /// Takes the descriptor that was registered.
 pub const UNREGISTER: &str = "__tgt_unregister_lib";
 
+/// Whether `version` finds the processor in a cubin of ELF ABI 8, which CUDA 13 writes.
+pub const fn reads_new_cubins(version: RuntimeVersion) -> bool {
+    matches!(version, RuntimeVersion::V22)
+}
+
 /// One kernel, variable or set of requirements in the entry table.
 #[derive(Clone, Copy, Debug)]
 pub struct EntryLayout {

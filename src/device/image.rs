@@ -8,7 +8,8 @@ use object::{Architecture, LittleEndian, Object, ObjectSymbol, SymbolScope};
 use rustc_hash::FxHashMap;
 use target_lexicon::Triple;
 
-use super::{Arch, Family};
+use super::{Arch, Family, Offload};
+use crate::abi::registration::reads_new_cubins;
 use crate::{Error, ErrorCode, Result};
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
@@ -51,14 +52,24 @@ impl Image {
         &self.bytes
     }
 
-    /// Checks that the image can be part of a program for `host`, and exports all of `needed`.
-    pub(super) fn check(&self, host: &Triple, needed: impl Iterator<Item = Needed>) -> Result<()> {
-        let file = self.parse()?;
+    /// Checks that the image suits the table's host and runtime, and exports all of `needed`.
+    pub(super) fn check(
+        &self,
+        table: &Offload,
+        needed: impl Iterator<Item = Needed>,
+    ) -> Result<()> {
+        let (file, host) = (self.parse()?, &table.host);
         if !self.arch.is_gpu() && Some(file.architecture()) != machine(host) {
             return Err(self.error(format!("is for {:?}, not {host}", file.architecture())));
         }
-        // A cubin is not linked dynamically: the driver finds any symbol in it.
         let is_cubin = self.arch.family() == Family::Nvptx;
+        let is_new = file.elf_header().e_ident.abi_version > CUDA_LAST_OLD_ABI;
+        if is_cubin && is_new && !reads_new_cubins(table.version) {
+            let error =
+                self.error(format!("is in a format that libomptarget {} ignores", table.version));
+            return Err(error.with_help("use the ptxas of CUDA 12 (`pip install nvidia-cuda-nvcc-cu12`), for sm_90 or older"));
+        }
+        // A cubin is not linked dynamically: the driver finds any symbol in it.
         let exported: FxHashMap<_, _> =
             if is_cubin { file.symbols() } else { file.dynamic_symbols() }
                 .filter(|symbol| !symbol.is_undefined())

@@ -100,9 +100,7 @@ impl Offload {
             Some(pair) => format!("there are two images for {}", pair[0].arch()),
             None if images.is_empty() => "there is no image to register".into(),
             None => {
-                images
-                    .iter()
-                    .try_for_each(|image| image.check(&self.host, self.needed(image.arch())))?;
+                images.iter().try_for_each(|image| image.check(self, self.needed(image.arch())))?;
                 return Ok(ordered);
             }
         };

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use omp_map_tests::{Program, Result, root, run, stem};
+use omp_map_tests::{Program, Result, StandIns, root, run, stem};
 
 use crate::compilers::Compiler;
 use crate::speed::build_with_clang;
@@ -27,12 +27,14 @@ pub fn report(workloads: &[PathBuf]) -> Result {
     fs::write(folder.path().join("workload.h"), include_str!("one_step.h"))?;
     let copy = folder.path().join("workload.c");
 
+    let (drivers, gpu) = (StandIns::build()?, "gfx90a".parse()?);
     let columns = [
         "workload",
         "entries, Clang",
         "entries",
         "copies, Clang",
         "copies",
+        "GPU driver copies, in + out",
         "heap bytes per entry",
     ];
     table::start("Work per step", &columns);
@@ -46,8 +48,18 @@ pub fn report(workloads: &[PathBuf]) -> Result {
         } else {
             ["wrong", "wrong"].map(String::from)
         };
+        let step = drivers.counts_per_step(source, gpu)?;
+        let driver = format!("{} + {}", step["copies_in"], step["copies_out"]);
         let heap = ours.heap_per_entry;
-        table::row(&[&stem(source), &entries, &ours.entries, &copies, &ours.copies, &heap]);
+        table::row(&[
+            &stem(source),
+            &entries,
+            &ours.entries,
+            &copies,
+            &ours.copies,
+            &driver,
+            &heap,
+        ]);
     }
     Ok(())
 }

@@ -90,6 +90,9 @@ fn registration_checks_symbols_and_leaves_the_module_alone() {
     let bare = [image("sm_90", "define ptx_kernel void @k(ptr %p) { ret void }")];
     assert_refused(register(&kernels, &bare), InvalidImage, "`k_kernel_environment`");
 
+    let old = Offload::new("a", &target_lexicon::HOST, RuntimeVersion::V19);
+    assert_refused(register(&old, &bare), InvalidImage, "CUDA 12");
+
     let empty = image("host", "");
     assert_refused(register(&table("a"), &[]), InvalidImage, "no image");
     assert_refused(

@@ -1,4 +1,4 @@
-/* A stand-in for libhsa-runtime64.so: the part of AMD's HSA runtime that libomptarget 22 uses.
+/* A stand-in for libhsa-runtime64.so: the part of AMD's HSA runtime that libomptarget uses.
    Every copy and launch finishes before its call returns, so nothing ever waits for a signal. */
 #include "gpu.h"
 
@@ -175,6 +175,16 @@ status hsa_executable_load_agent_code_object(struct executable *self, agent gpu,
   return self->module = module_load(gpu - FIRST_GPU, image, "amdgpu"), SUCCESS;
 }
 
+/* libomptarget 19 loads an image with these two instead. */
+status hsa_code_object_deserialize(const void *image, size_t size, const char *options, const void **object) {
+  return *object = image, SUCCESS;
+}
+
+status hsa_executable_load_code_object(struct executable *self, agent gpu, const void *image,
+                                       const char *options) {
+  return hsa_executable_load_agent_code_object(self, gpu, image, options, NULL);
+}
+
 status hsa_executable_validate(struct executable *self, uint32_t *problem) { return *problem = 0, SUCCESS; }
 
 status hsa_executable_destroy(struct executable *self) {
@@ -279,16 +289,14 @@ NOTHING_TO_DO(hsa_shut_down)
 NOTHING_TO_DO(hsa_amd_agents_allow_access)
 NOTHING_TO_DO(hsa_amd_memory_unlock)
 NOTHING_TO_DO(hsa_amd_register_system_event_handler)
+NOTHING_TO_DO(hsa_code_object_destroy)
 NOTHING_TO_DO(hsa_code_object_reader_destroy)
 NOTHING_TO_DO(hsa_executable_freeze)
 
 /* The plugin finds no device unless all of these exist. */
 NEVER_CALLED(hsa_amd_memory_fill)
-NEVER_CALLED(hsa_code_object_deserialize)
-NEVER_CALLED(hsa_code_object_destroy)
 NEVER_CALLED(hsa_executable_create)
 NEVER_CALLED(hsa_executable_iterate_symbols)
-NEVER_CALLED(hsa_executable_load_code_object)
 NEVER_CALLED(hsa_memory_copy)
 NEVER_CALLED(hsa_signal_create)
 NEVER_CALLED(hsa_system_get_info)

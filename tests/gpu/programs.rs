@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use omp_map::device::Arch;
-use omp_map_tests::{BACKENDS, Result, StandIns, c_files, stem};
+use omp_map_tests::{BACKENDS, Program, Result, StandIns, c_files, runtime_19, stem};
 
 use crate::{Trials, archs};
 
+const HASH_MAP: &str = "examples/hash_map.c";
+
 pub fn add(trials: &mut Trials) {
     let folders = ["tests/cases", "tests/workloads", "tests/gpu/cases"];
-    for source in folders.into_iter().flat_map(c_files).chain(["examples/hash_map.c".into()]) {
+    for source in folders.into_iter().flat_map(c_files).chain([HASH_MAP.into()]) {
         trials
             .add(source.with_extension("").to_string_lossy().replace('/', "::"), move |drivers| {
                 runs(drivers, &source, stem(&source).bytes().map(usize::from).sum())
@@ -18,6 +19,17 @@ pub fn add(trials: &mut Trials) {
     trials.add("atomics_at_both_levels", |drivers| {
         let source = Path::new("tests/gpu/cases/shared_results.c");
         [0, 2].into_iter().try_for_each(|turn| runs(drivers, source, turn))
+    });
+    trials.add("hash_map_on_the_host_plugin", |_| {
+        BACKENDS.into_iter().try_for_each(|backend| {
+            Program::build(HASH_MAP, ["--backend", backend])?.run().map(drop)
+        })
+    });
+    trials.add("hash_map_on_runtime_19", |drivers| {
+        let (gpus, folder) = (archs(["gfx90a"]), runtime_19());
+        let options = ["--runtime", "19", "-L", &folder.to_string_lossy()];
+        let program = drivers.build_program(Path::new(HASH_MAP), &gpus, &options)?;
+        drivers.run(&mut program.command(), gpus[0]).map(drop)
     });
     trials.add("copies::wide_struct", |drivers| copies(drivers, "wide_struct", [2, 1]));
     trials.add("copies::flat_resident", |drivers| copies(drivers, "flat_resident", [0, 0]));
@@ -44,7 +56,7 @@ fn runs(drivers: &StandIns, source: &Path, turn: usize) -> Result {
 
 fn copies(drivers: &StandIns, workload: &str, [most_in, most_out]: [i64; 2]) -> Result {
     let source = Path::new("tests/workloads").join(workload).with_extension("c");
-    archs(["sm_90", "gfx90a"]).into_iter().try_for_each(|arch: Arch| {
+    archs(["sm_90", "gfx90a"]).into_iter().try_for_each(|arch| {
         let step = drivers.counts_per_step(&source, arch)?;
         let is_frugal = step["copies_in"] <= most_in && step["copies_out"] <= most_out;
         assert!(

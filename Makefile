@@ -7,7 +7,7 @@ DEMO = examples/demo.c
 
 export PATH := $(CURDIR)/.tools/venv/bin:$(PATH)
 
-.PHONY: demo test snapshots lint bench bench-report bench-api bench-front-ends bench-c-api bundle
+.PHONY: demo test snapshots check-install lint bench bench-report bench-api bench-front-ends bench-c-api bundle
 
 # Every build names the whole workspace: a single package has other features, so its
 # dependencies would be compiled a second time.
@@ -27,6 +27,10 @@ test:
 
 snapshots:
 	INSTA_UPDATE=always $(MAKE) test
+
+check-install:
+	.ci/setup demo
+	.ci/check-install
 
 lint:
 	.ci/setup lint

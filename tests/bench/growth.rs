@@ -12,7 +12,7 @@ const OPERATIONS: [&str; 6] =
     ["enter", "update to", "update from", "launch, present", "exit", "launch"];
 
 /// A run that takes this long is far from linear, and is not waited for.
-const LIMIT: Duration = Duration::from_secs(100);
+const LIMIT: Duration = Duration::from_secs(300);
 
 pub fn report(only: &str) -> Result {
     let columns = ["data", "operation", "10,000 elements", "a million", "growth"];

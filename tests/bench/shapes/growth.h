@@ -3,16 +3,19 @@
      static void enter(void), update_to(void), update_from(void), leave(void);
      static void launch(void);    adds one to a counter inside the last element
      static long counter(void);   reads that counter on the host
-   Usage: PROGRAM ELEMENTS ROUNDS. Prints each operation's best nanoseconds per element. */
-#include <omp.h>
+   Usage: PROGRAM ELEMENTS ROUNDS. Prints each operation's least processor time, in
+   nanoseconds per element. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum { OPERATIONS = 6 };
 static double best[OPERATIONS], start;
 
+static double seconds(void) { return (double)clock() / CLOCKS_PER_SEC; }
+
 static void lap(int operation) {
-  double now = omp_get_wtime();
+  double now = seconds();
   if (best[operation] == 0 || now - start < best[operation]) best[operation] = now - start;
   start = now;
 }
@@ -22,7 +25,7 @@ int main(int argc, char **argv) {
   long elements = atol(argv[1]), rounds = atol(argv[2]);
   build(elements);
   for (int round = 0; round < rounds; round++) {
-    start = omp_get_wtime();
+    start = seconds();
     enter(), lap(0);
     update_to(), lap(1);
     update_from(), lap(2);

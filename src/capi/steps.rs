@@ -124,6 +124,8 @@ pub const OMP_MAP_STEP_IF: OmpMapStepKind = 3;
 pub const OMP_MAP_STEP_VISIT: OmpMapStepKind = 4;
 /// Updates pieces like `first`. The arguments are pairs of a count and a byte stride, slowest first.
 pub const OMP_MAP_STEP_STRIDED: OmpMapStepKind = 5;
+/// Runs the queued walks, and those that they queue, until none is left.
+pub const OMP_MAP_STEP_WALKS: OmpMapStepKind = 6;
 
 /// One step in building the list. The fields that its kind does not mention mean nothing.
 #[repr(C)]
@@ -182,6 +184,7 @@ pub(crate) fn keep(arena: &Bump, plan: &Plan, steps: &[Step]) -> (*const OmpMapS
         &Step::Visit { walk, address, count } => {
             make(OMP_MAP_STEP_VISIT, walk, &[address, count], &[], &[])
         }
+        Step::Walks => make(OMP_MAP_STEP_WALKS, 0, &[], &[], &[]),
         Step::Strided(strided) => {
             let axes: Vec<_> = strided.axes.iter().flat_map(|&axis| <[_; 2]>::from(axis)).collect();
             let first = arena.alloc(OmpMapEntry::keep(arena, plan, &strided.first));

@@ -5,6 +5,7 @@ use super::steps::ListBuilder;
 use super::word::{Code, Word};
 use super::{Builder, Routine};
 use crate::OffloadMappingFlags as Flags;
+use crate::clause::DirectiveKind;
 use crate::plan::{Handling, Plan};
 
 /// What a plan's entries ask for, taken together.
@@ -29,15 +30,13 @@ impl Phases {
 
     /// The work on a finished list that comes before the runtime sees it.
     pub fn prepare<B: Builder>(&self, list: &ListBuilder<'_, B>) {
-        let (builder, plan) = (list.values.builder, list.values.plan);
-        if self.flags.contains(Flags::PRESENT) {
-            // Under unified memory the runtime accepts what is absent.
-            builder.run(
-                Routine::CheckPresent,
-                &[list.frame, builder.number(i64::from(!plan.unified_memory))],
-            );
-        }
+        let plan = list.values.plan;
+        let is_iterated_exit =
+            plan.kind == DirectiveKind::ExitData && self.handling.contains(Handling::JOIN_ADJACENT);
         let wanted = [
+            // Under unified memory the runtime accepts what is absent.
+            (self.flags.contains(Flags::PRESENT) && !plan.unified_memory, Routine::CheckPresent),
+            (is_iterated_exit && self.flags.contains(Flags::FROM), Routine::CopyBackFirst),
             (self.handling.contains(Handling::REFRESH), Routine::Refresh),
             (self.handling.contains(Handling::LOOK_UP), Routine::LookUp),
             (plan.may_alias, Routine::FindAliases),

@@ -8,7 +8,7 @@ use super::word::{Code, Word};
 use super::{Builder, Routine};
 use crate::abi::structs::{Slot, dimension};
 use crate::layout::Scalar::I64;
-use crate::plan::{Quantity, Step, Strided};
+use crate::plan::{Local, Quantity, Step, Strided};
 
 /// The runtime drops a dimension whose stride is the next one's count times stride, without
 /// lengthening the pieces. A dimension of one piece with this stride never is, nor makes one so.
@@ -47,17 +47,9 @@ impl<'a, B: Builder> ListBuilder<'a, B> {
         builder.run(Routine::Open, &[self.frame, shape, text, device]);
         first.iter().skip(1).for_each(|batch| self.append(batch));
         self.steps(rest);
-        if !plan.walks.is_empty() {
-            drain(&List(self.frame), |[number, address, count]| {
-                for (own, walk) in (0_i64..).zip(&plan.walks) {
-                    let locals = [(walk.address, address), (walk.count, count)];
-                    number.equals(own).then(|| self.nested(&locals, &walk.body));
-                }
-            });
-        }
     }
 
-    fn nested(&self, locals: &[(crate::plan::Local, Word<'a, B>)], steps: &[Step]) {
+    fn nested(&self, locals: &[(Local, Word<'a, B>)], steps: &[Step]) {
         self.values.scoped(locals, || self.steps(steps));
     }
 
@@ -87,6 +79,12 @@ impl<'a, B: Builder> ListBuilder<'a, B> {
                     ];
                     address.then(|| _ = builder.run(Routine::Visit, &words));
                 }
+                Step::Walks => drain(&List(self.frame), |[number, address, count]| {
+                    for (own, walk) in (0_i64..).zip(&self.values.plan.walks) {
+                        let locals = [(walk.address, address), (walk.count, count)];
+                        number.equals(own).then(|| self.nested(&locals, &walk.body));
+                    }
+                }),
                 Step::Strided(strided) => match strided.first.guard {
                     Some(guard) => {
                         get(&guard).then(|| self.values.scoped(&[], || self.strided(strided)))

@@ -164,7 +164,7 @@ impl Writer<'_> {
                     [then, otherwise].into_iter().for_each(|arm| self.steps(arm))
                 }
                 Step::Strided(strided) => _ = self.name(&strided.first.sources),
-                Step::Visit { .. } => {}
+                Step::Visit { .. } | Step::Walks => {}
             }
         }
     }

@@ -150,6 +150,8 @@ pub struct Entry {
     /// A pointer on the way to the storage. While it is null the entry does nothing.
     pub guard: Option<Quantity>,
     pub(crate) sources: Sources,
+    /// The capture for which the entry is a kernel parameter.
+    pub(crate) carries: Option<usize>,
 }
 
 impl Entry {
@@ -163,7 +165,16 @@ impl Entry {
         let mut sources = Sources::from_iter(sources);
         sources.sort_unstable();
         sources.dedup();
-        Self { base, begin, size, flags, handling: Handling::empty(), guard: None, sources }
+        Self {
+            base,
+            begin,
+            size,
+            flags,
+            handling: Handling::empty(),
+            guard: None,
+            sources,
+            carries: None,
+        }
     }
 }
 
@@ -204,7 +215,7 @@ bitflags::bitflags! {
         /// Allocate in a call of its own. The runtime pads only for a member that names its parent
         /// by position, which an entry in a loop cannot.
         const PAD = 8;
-        /// Drop PRESENT when the size is 0.
+        /// A mapper's pointee: when its size is 0 it takes no reference, and need not be present.
         const MAY_BE_EMPTY = 16;
         /// Copy back the same bytes of many elements through one buffer. The base holds the
         /// elements' stride in its upper half, and the length of each piece in its lower.
@@ -218,6 +229,8 @@ bitflags::bitflags! {
         const FUSIBLE = 256;
         /// A pointer for the kernel. If it already leads to the device, pass that as a literal.
         const LOOK_UP = 512;
+        /// Share a block with any other such entry whose base is the same struct.
+        const JOIN_SIBLINGS = 1024;
     }
 }
 
@@ -253,6 +266,8 @@ pub enum Step {
         /// How many elements.
         count: Quantity,
     },
+    /// Runs the queued walks, and those that they queue, until none is left.
+    Walks,
     /// Updates evenly spaced pieces at once, in a call of their own.
     Strided(Box<Strided>),
 }

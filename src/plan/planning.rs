@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::arguments::number_parameters;
 use super::expand::{Recursion, Scope};
 use super::{Entry, Footprint, Grid, Handling, Plan, Planner, Quantity, Step, Terms, Walk};
 use crate::OffloadMappingFlags as Flags;
@@ -23,6 +24,8 @@ pub(super) struct Planning<'a> {
     pub uses_mappers: FxHashMap<TypeId, bool>,
     /// Whether a loop copies into an array whose pointers may be attached by then.
     pub copies_in_late: bool,
+    /// The bases of the blocks from which iterators take pieces.
+    pub iterated_blocks: FxHashSet<Quantity>,
     pub errors: Vec<Error>,
 }
 
@@ -39,6 +42,7 @@ impl<'a> Planning<'a> {
             recursion: Recursion::default(),
             uses_mappers: FxHashMap::default(),
             copies_in_late: false,
+            iterated_blocks: FxHashSet::default(),
             errors: Vec::new(),
         }
     }
@@ -90,7 +94,7 @@ impl<'a> Planning<'a> {
         let mut scope = Scope::default();
         self.expand_clauses(&mut scope);
         let wanted = self.apply_sharing(&mut scope);
-        let (mut steps, captures) = self.lower_directive(scope, wanted);
+        let (mut steps, mut captures) = self.lower_directive(scope, wanted);
         let mut walks = self.plan_walks();
 
         let directive = self.directive;
@@ -117,11 +121,12 @@ impl<'a> Planning<'a> {
         }
         self.take_errors()?;
 
-        // The runtime skips a copy over an attached pointer, and cannot attach one on the host.
-        if self.copies_in_late || self.config.unified_memory {
+        // The runtime skips a copy over an attached pointer.
+        if self.copies_in_late {
             self.entries.iter_mut().for_each(|entry| entry.handling -= Handling::FUSIBLE);
         }
         let entries = in_list_order(self.entries, &mut steps, &mut walks);
+        number_parameters(&mut captures, &entries);
         let fixed = steps.iter().all(|step| matches!(step, Step::Append(_)));
         let counting =
             entries.iter().filter(|entry| !entry.flags.intersects(Flags::UNCOUNTED)).count();
@@ -190,16 +195,19 @@ impl Entry {
 
 /// Inner steps are lowered first; this puts their entries after those of the steps before them.
 fn in_list_order(entries: Vec<Entry>, steps: &mut [Step], walks: &mut [Walk]) -> Vec<Entry> {
-    fn renumber(steps: &mut [Step], old: &[Entry], new: &mut Vec<Entry>) {
+    fn renumber(steps: &mut [Step], walks: &mut [Walk], old: &[Entry], new: &mut Vec<Entry>) {
         for step in steps {
             match step {
                 Step::Append(rows) => {
                     new.extend_from_slice(&old[rows.clone()]);
                     *rows = new.len() - rows.len()..new.len();
                 }
-                Step::Loop { body, .. } => renumber(body, old, new),
+                Step::Loop { body, .. } => renumber(body, walks, old, new),
                 Step::If { then, otherwise, .. } => {
-                    [then, otherwise].into_iter().for_each(|arm| renumber(arm, old, new))
+                    [then, otherwise].into_iter().for_each(|arm| renumber(arm, walks, old, new))
+                }
+                Step::Walks => {
+                    walks.iter_mut().for_each(|walk| renumber(&mut walk.body, &mut [], old, new))
                 }
                 Step::Visit { .. } | Step::Strided(_) => {}
             }
@@ -209,7 +217,6 @@ fn in_list_order(entries: Vec<Entry>, steps: &mut [Step], walks: &mut [Walk]) ->
         return entries;
     }
     let mut ordered = Vec::with_capacity(entries.len());
-    renumber(steps, &entries, &mut ordered);
-    walks.iter_mut().for_each(|walk| renumber(&mut walk.body, &entries, &mut ordered));
+    renumber(steps, walks, &entries, &mut ordered);
     ordered
 }

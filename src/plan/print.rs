@@ -95,7 +95,11 @@ impl Plan {
         let mut flags = entry.flags.to_string();
         // These go with nearly every pointer, and change nothing that a program can see.
         let handling = entry.handling
-            - (Handling::HOLDER | Handling::POINTEE_NEXT | Handling::FUSIBLE | Handling::LOOK_UP);
+            - (Handling::HOLDER
+                | Handling::POINTEE_NEXT
+                | Handling::FUSIBLE
+                | Handling::LOOK_UP
+                | Handling::MAY_BE_EMPTY);
         if !handling.is_empty() {
             flags += &handling
                 .iter_names()
@@ -158,6 +162,16 @@ impl Plan {
                         lines,
                     );
                 }
+                Step::Walks => {
+                    for (number, walk) in self.walks.iter().enumerate() {
+                        heading(
+                            format!("for each walk {number}, over `count` at `node`:"),
+                            &walk.body,
+                            lines,
+                        );
+                        lines.push(self.movement(&walk.body, &format!("{indent}  ")));
+                    }
+                }
                 Step::Strided(strided) => {
                     let axes = strided.axes.iter().map(|&(count, stride)| {
                         format!(
@@ -212,13 +226,13 @@ impl Plan {
                         counts.map(|count| self.quantity(count, 1)).collect::<Vec<_>>().join("*"),
                     );
                 }
-                Step::Strided(_) => {}
+                Step::Strided(_) | Step::Walks => {}
             }
         }
         (known > 0).then(|| known.to_string()).into_iter().chain(parts).collect()
     }
 
-    fn movement(&self, steps: &[Step]) -> Line {
+    fn movement(&self, steps: &[Step], indent: &str) -> Line {
         let moves = |flag| {
             self.entries.iter().any(|entry| entry.flags.contains(flag))
                 || self.kind == DirectiveKind::Update
@@ -227,7 +241,7 @@ impl Plan {
             let parts = if moves(direction) { self.moved(steps, direction) } else { Vec::new() };
             if parts.is_empty() { "0".into() } else { parts.join(" + ") }
         });
-        Line::Note(format!("bytes in: {inward}; bytes out: {outward}"))
+        Line::Note(format!("{indent}bytes in: {inward}; bytes out: {outward}"))
     }
 
     fn variables(&self) -> Option<Line> {
@@ -261,12 +275,7 @@ impl Display for Plan {
             ["#", "flags", "base", "begin", "size", "list items"].map(String::from),
         )];
         self.lines(&self.steps, 0, &mut lines);
-        lines.push(self.movement(&self.steps));
-        for (number, walk) in self.walks.iter().enumerate() {
-            lines.push(Line::Note(format!("walk {number}, over `count` at `node`:")));
-            self.lines(&walk.body, 1, &mut lines);
-            lines.push(self.movement(&walk.body));
-        }
+        lines.push(self.movement(&self.steps, ""));
         lines.extend(self.variables());
 
         let rows = || {

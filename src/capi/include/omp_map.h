@@ -872,6 +872,9 @@ typedef uint32_t OmpMapCoordinate;
 // Updates pieces like `first`. The arguments are pairs of a count and a byte stride, slowest first.
 #define OMP_MAP_STEP_STRIDED 5
 
+// Runs the queued walks, and those that they queue, until none is left.
+#define OMP_MAP_STEP_WALKS 6
+
 // `unified_address`
 #define OMP_MAP_REQUIRES_UNIFIED_ADDRESS 4
 

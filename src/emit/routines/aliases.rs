@@ -38,8 +38,9 @@ pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
             let position = order.element(U32, rank);
             let (begin, ty) =
                 (arrays.get(Column::Begin, position), arrays.get(Column::Type, position));
-            let may_join =
-                ty.has(Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT) & rank.differs_from(0);
+            let may_join = ty
+                .has(Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT | Handling::JOIN_SIBLINGS)
+                & rank.differs_from(0);
             let joined = begin.less_than(end)
                 | may_join.and_then(|| joins(list, &arrays, previous, position, end));
             (joined | ty.has(Handling::PAD)).then(|| {
@@ -63,13 +64,20 @@ fn joins<'b, B: Builder>(
     end: Word<'b, B>,
 ) -> Word<'b, B> {
     let [base, begin, size, ty, _] = arrays.entry(position);
-    let related = base.equals(arrays.get(Column::Base, previous)) & size.differs_from(0);
-    let (adjacent, bridges) = (begin.equals(end), ty.has(Handling::JOIN_ABSENT));
-    (related & (adjacent | bridges)).and_then(|| {
+    let same_base = base.equals(arrays.get(Column::Base, previous));
+    let siblings =
+        same_base & (ty & arrays.get(Column::Type, previous)).has(Handling::JOIN_SIBLINGS);
+    let (adjacent, bridges) = (
+        begin.equals(end) & same_base & ty.has(Handling::JOIN_ADJACENT),
+        ty.has(Handling::JOIN_ABSENT) & same_base,
+    );
+    let by_presence = || {
         let (before, after) = (list.device_address(end - 1), list.device_address(begin));
         // A launch takes and drops its references together, so present blocks need no cover.
         (before | after).equals(0) | (after.equals(before + 1) & adjacent & bridges.equals(0))
-    })
+    };
+    size.differs_from(0)
+        & (siblings.equals(0) & (adjacent | bridges)).then_or(by_presence, siblings)
 }
 
 /// A natural merge sort of `count` positions, which ends up in one of the two buffers. Allocators

@@ -10,6 +10,7 @@ use crate::emit::table::{BRIEF_LOCATION, FULL_LOCATION, header, row};
 use crate::emit::word::{Code, Word};
 use crate::emit::{Builder, Routine};
 use crate::layout::Scalar::I64;
+use crate::plan::Handling;
 
 /// Stands for the device of a directive that has no `device` clause.
 pub(in crate::emit) const DEFAULT_DEVICE: i64 = i32::MIN as i64;
@@ -65,15 +66,31 @@ pub(super) fn append<'b, B: Builder>(list: &List<'b, B>, offset: Word<'b, B>, co
         let size = units * row.get(row::SIZE_FACTOR);
         check_lengths(units | size, name);
 
-        // Behind a null pointer there is nothing to map, but `present` must still fail.
-        let skipped = (ty & Flags::TARGET_PARAM) | Flags::LITERAL;
-        let dead = ty.has(Flags::PRESENT).select(ty | Flags::MEMBER_OF, skipped);
+        let begin = word(row::BEGIN_WORD) + row.get(row::BEGIN_OFFSET);
+        let ty = size.equals(0).then_or(|| type_when_empty(list, ty, begin, live), ty);
         arrays.set(Column::Base, position, word(row::BASE_WORD) + row.get(row::BASE_OFFSET));
-        arrays.set(Column::Begin, position, word(row::BEGIN_WORD) + row.get(row::BEGIN_OFFSET));
+        arrays.set(Column::Begin, position, begin);
         arrays.set(Column::Size, position, size);
-        arrays.set(Column::Type, position, live.select(ty, dead));
+        arrays.set(Column::Type, position, ty);
         arrays.set(Column::Name, position, name);
     });
+}
+
+/// An empty entry would still count, on whichever block it points into or just before, even one
+/// that this list makes. That is wanted only of a section that the user points at present data.
+fn type_when_empty<'b, B: Builder>(
+    list: &List<'b, B>,
+    ty: Word<'b, B>,
+    begin: Word<'b, B>,
+    live: Word<'b, B>,
+) -> Word<'b, B> {
+    let (is_parameter, is_live) = (ty.has(Flags::TARGET_PARAM), live.differs_from(0));
+    let is_listed = ty.lacks(Flags::MEMBER_OF) & ty.lacks(Handling::MAY_BE_EMPTY);
+    let must_fail = is_listed & ty.has(Flags::PRESENT);
+    let counts =
+        (is_live & is_listed & is_parameter.equals(0)).and_then(|| list.is_absent(begin).equals(0));
+    let stays = must_fail | counts | (is_live & (is_parameter | ty.has(Flags::LITERAL)));
+    stays.select(ty, (ty & Flags::TARGET_PARAM) | Flags::LITERAL)
 }
 
 /// Moves the list to heap storage with room for at least `needed` entries.

@@ -93,10 +93,11 @@ routines! {
     Covers = aliases::covers(List, entering: I64);
     DecideAttachments = attach::decide_attachments(List);
     Attach = attach::attach(List);
-    CheckPresent = transfer::check_present(List, report: I64);
+    CheckPresent = transfer::check_present(List);
     ForgetPresent = transfer::forget_present(List);
     LookUp = transfer::look_up(List);
     Enter = transfer::enter(List);
+    CopyBackFirst = transfer::copy_back_first(List);
     Exit = transfer::exit(List);
     Launch = transfer::launch(List, kernel: Pointer, teams: I64, threads: I64, trips: I64);
     LaunchEntered = transfer::launch_entered(List, kernel: Pointer, teams: I64, threads: I64, trips: I64);

@@ -39,6 +39,24 @@ pub(super) fn exit<B: Builder>(list: &List<'_, B>) {
     covers(list, false);
 }
 
+/// Pieces under an iterator may lie in one block, whose count only the first of them would see at 1.
+/// So before any is released, `delete` resets the counts and each copy back is made.
+pub(super) fn copy_back_first<B: Builder>(list: &List<'_, B>) {
+    for flag in [Flags::DELETE, Flags::FROM] {
+        list.each_with(flag, |arrays, position, ty| {
+            let [base, begin, size, _, name] = arrays.entry(position);
+            let now = if flag == Flags::FROM { ty } else { list.builder().number(flag) };
+            ty.lacks(Flags::LITERAL).then(|| {
+                list.pass_one(
+                    functions::DATA_END,
+                    [base, begin, size, now | Flags::MEMBER_OF, name],
+                );
+                arrays.set(Column::Type, position, ty - flag);
+            });
+        });
+    }
+}
+
 /// Enters the list, runs the kernel and exits the list. Non-zero means that the kernel did not run.
 pub(super) fn launch<'b, B: Builder>(
     list: &List<'b, B>,
@@ -104,12 +122,10 @@ fn run_kernel<'b, B: Builder>(
 }
 
 /// The runtime stops on an absent `present` item without saying which, so this says it first.
-pub(super) fn check_present<'b, B: Builder>(list: &List<'b, B>, report: Word<'b, B>) {
-    list.each_with(Flags::PRESENT, |arrays, position, ty| {
+pub(super) fn check_present<B: Builder>(list: &List<'_, B>) {
+    list.each_with(Flags::PRESENT, |arrays, position, _| {
         let [_, begin, size, _, name] = arrays.entry(position);
-        let excused = size.equals(0) & ty.has(Handling::MAY_BE_EMPTY);
-        arrays.set(Column::Type, position, excused.select(ty - Flags::PRESENT, ty));
-        (report & size.differs_from(0)).then(|| report_if_absent(list, begin, name));
+        size.then(|| report_if_absent(list, begin, name));
     });
 }
 

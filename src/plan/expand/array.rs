@@ -55,7 +55,11 @@ impl<'a> Planning<'a> {
         let size = self.types.size_of(ty)? as i64;
         if size > 0 {
             let element = Located::new(
-                Block { depth: array.block.depth, ..Block::at(current) },
+                Block {
+                    depth: array.block.depth,
+                    read_only: array.block.read_only,
+                    ..Block::at(current)
+                },
                 ty,
                 self.types.get(ty)?.align(),
             );

@@ -2,6 +2,7 @@
 //! one value joins the surrounding [`Scope`], and what they do for many becomes a loop.
 
 mod array;
+mod iterator;
 mod mapper;
 mod recursion;
 mod request;
@@ -14,9 +15,9 @@ pub(super) use request::{Motion, Request};
 
 use super::planning::Planning;
 use super::resolve::{Block, Located, Names, Owner};
-use super::{Handling, Local, Quantity, Size, Step};
+use super::{Local, Quantity, Size, Step};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::{BinaryOp, DirectiveKind, Item, Iteration, MapItem, MapType, Mapper};
+use crate::clause::{DirectiveKind, Item, MapItem, MapType, Mapper};
 use crate::error::{Result, error};
 
 /// Bytes of one block that a list item asks for.
@@ -86,7 +87,10 @@ impl<'a> Planning<'a> {
             valid.extend(self.note(checked, Some(&each.item)).map(|()| each));
         }
         // The runtime exits from last to first, and a copy back must see the count that `delete` leaves.
-        valid.sort_by_key(|each| each.clause.map_type == Some(MapType::Delete));
+        // Iterators come after the items that may hold their pointers.
+        valid.sort_by_key(|each| {
+            (each.clause.map_type == Some(MapType::Delete), !each.clause.iterators.is_empty())
+        });
         self.expand_items(scope, &valid, &Names::default(), None);
     }
 
@@ -102,96 +106,6 @@ impl<'a> Planning<'a> {
             let done = self.iterate(scope, group, &group[0].clause.iterators, names, outer);
             self.note(done, Some(&group[0].item));
         }
-    }
-
-    fn iterate(
-        &mut self,
-        scope: &mut Scope,
-        items: &[&'a MapItem],
-        iterators: &[Iteration],
-        names: &Names,
-        outer: Option<Subject<'_>>,
-    ) -> Result<()> {
-        let Some((iteration, inner_iterators)) = iterators.split_first() else {
-            for each in items {
-                let done = self.expand_item(scope, each, names, outer);
-                self.note(done, Some(&each.item));
-            }
-            return Ok(());
-        };
-        if iterators.len() > crate::limits::ITERATORS {
-            return Err(error!(
-                LimitExceeded,
-                "a clause can have up to {} iterators",
-                crate::limits::ITERATORS
-            ));
-        }
-        let [begin, end, step] = iteration.bounds();
-        let (begin, end, step) =
-            (self.evaluate(begin, names)?, self.evaluate(end, names)?, self.evaluate(step, names)?);
-        if step == 0.into() {
-            return Err(error!(
-                InvalidExpression,
-                "the iterator `{}` has a step of 0",
-                iteration.name()
-            )
-            .with_help("use a non-zero step"));
-        }
-        let count = self.rounds(begin, end, step);
-        let count =
-            self.terms.guarded(names.mapped.as_ref().and_then(|mapped| mapped.block.guard), count);
-
-        let index = self.terms.local(iteration.name().clone());
-        let (advance, mut names, mut body) =
-            (self.terms.mul(index.into(), step), names.clone(), Scope::default());
-        names.iterators.push((iteration.clone(), self.terms.add(begin, advance)));
-        self.iterate(&mut body, items, inner_iterators, &names, outer)?;
-        self.hoist(scope, &mut body, index);
-        self.repeat(scope, index, count, body);
-        Ok(())
-    }
-
-    /// How many values an iterator takes; none if its step is 0.
-    fn rounds(&mut self, begin: Quantity, end: Quantity, step: Quantity) -> Quantity {
-        let terms = &mut self.terms;
-        let (distance, descends) =
-            (terms.sub(end, begin), terms.binary(BinaryOp::Less, step, 0.into()));
-        let slack = terms.select(descends, step.plus(1), step.plus(-1));
-        let rounded = terms.add(distance, slack);
-        let count = terms.binary(BinaryOp::Div, rounded, step);
-        terms.guarded(Some(step), count)
-    }
-
-    /// Moves what is the same in every round out of an iterator's loop, and marks what is not.
-    fn hoist(&mut self, scope: &mut Scope, body: &mut Scope, index: Local) {
-        let varies = |quantity| self.terms.varies_with(quantity, index);
-        scope.listed.extend(&body.listed);
-        scope.followed.extend(&body.followed);
-        body.ranges.retain_mut(|range| {
-            let fixed_base = !varies(range.block.base);
-            if range.role == Role::Supporting {
-                scope.ranges.extend((fixed_base && !varies(range.start)).then(|| range.clone()));
-                return false;
-            }
-            if fixed_base {
-                range.request.handling |= Handling::JOIN_ADJACENT;
-            }
-            // Pieces of a member array belong in one block with the struct's other members.
-            if let Some((start, Some(size))) =
-                range.member_array.filter(|&(start, _)| fixed_base && !varies(start))
-            {
-                let (request, size) = (range.request.supporting(false), Size::bytes(size as i64));
-                scope.ranges.push(Range {
-                    start,
-                    size,
-                    request,
-                    member_array: None,
-                    role: Role::Supporting,
-                    ..range.clone()
-                });
-            }
-            true
-        });
     }
 
     /// Adds a loop that does `body` for each index below `count`.
@@ -299,7 +213,7 @@ impl<'a> Planning<'a> {
         &mut self,
         scope: &mut Scope,
         mut located: Located,
-        mut subject: Subject<'_>,
+        subject: Subject<'_>,
         mapper: Option<&str>,
     ) -> Result<()> {
         let (item, is_update) = (subject.item, self.kind() == DirectiveKind::Update);
@@ -307,10 +221,6 @@ impl<'a> Planning<'a> {
         if located.assumed_size && is_update {
             return Err(error!(MissingLength, "the length of `{item}` is not known")
                 .with_help("give the section a length"));
-        }
-        let variable = located.block.variable.filter(|_| located.block.depth == 0);
-        if variable.is_some_and(|index| self.directive.operands[index].read_only) {
-            subject.request.motion -= Motion::FROM | Motion::ALWAYS_FROM;
         }
         if located.dimensions.iter().any(|dimension| dimension.count == 0.into())
             && mapper.is_none()
@@ -350,7 +260,11 @@ impl<'a> Planning<'a> {
             block: located.block.clone(),
             start: located.offset,
             size,
-            request: subject.request,
+            request: if located.block.read_only {
+                subject.request.without_copy_back()
+            } else {
+                subject.request
+            },
             align: located.align,
             owner: located
                 .owner

@@ -43,6 +43,10 @@ fn same_mapper(a: Option<&Mapper>, b: Option<&Mapper>) -> bool {
 }
 
 impl<'a> Recursion<'a> {
+    pub fn has_walks(&self) -> bool {
+        !self.walks.is_empty()
+    }
+
     /// Whether the innermost mapper has this name.
     pub fn is_applying(&self, name: &str) -> bool {
         self.stack.last().and_then(|top| top.mapper).is_some_and(|mapper| &*mapper.name == name)

@@ -102,14 +102,13 @@ impl Request {
         }
     }
 
-    /// For a mapper's pointee, which `present` does not reach when it is empty.
+    /// For a mapper's pointee.
     pub fn maybe_empty(self) -> Self {
-        let excuse = if self.flags.contains(Flags::PRESENT) {
-            Handling::MAY_BE_EMPTY
-        } else {
-            Handling::empty()
-        };
-        Self { handling: self.handling | excuse, ..self }
+        Self { handling: self.handling | Handling::MAY_BE_EMPTY, ..self }
+    }
+
+    pub fn without_copy_back(self) -> Self {
+        self.with_motion(self.motion - Motion::FROM - Motion::ALWAYS_FROM)
     }
 
     pub fn with_motion(self, motion: Motion) -> Self {

@@ -31,11 +31,6 @@ impl Planning<'_> {
                 entries.extend(unit.attachment());
                 let Unit { mut head, members, misaligned, maps: true, .. } = unit else { continue };
                 head.handling.set(Handling::PAD, misaligned);
-                if head.handling.contains(Handling::JOIN_ADJACENT)
-                    && self.kind() == DirectiveKind::Target
-                {
-                    head.handling |= Handling::JOIN_ABSENT;
-                }
                 entries.push(head);
                 entries.extend(members);
             }
@@ -50,8 +45,9 @@ impl Planning<'_> {
         scope: Scope,
         wanted: Vec<Wanted>,
     ) -> (Vec<Step>, Vec<CapturePlan>) {
-        let Scope { ranges, steps, last, .. } = scope;
+        let Scope { ranges, mut steps, last, .. } = scope;
         self.note_footprints(&ranges);
+        steps.extend(self.recursion.has_walks().then_some(Step::Walks));
         if self.kind() == DirectiveKind::Update {
             return (
                 self.lower_update(ranges).into_iter().chain(steps).chain(last).collect(),
@@ -60,33 +56,20 @@ impl Planning<'_> {
         }
         let mut units = self.units(ranges);
         units.retain(|unit| unit.maps || self.enters());
-        let (captures, arguments) = self.pass_variables(&mut units, wanted);
-        let deletions = if self.kind() == DirectiveKind::ExitData {
-            self.order_for_exit(&mut units)
-        } else {
-            Vec::new()
-        };
-
-        let mut entries = Vec::with_capacity(arguments.len() + 2 * units.len());
-        let mut parameters = Vec::new();
-        for (capture, entry) in arguments {
-            parameters.push(capture);
-            entries.push(entry);
+        // An entry that does not count must come after the one that does, or its block is never freed.
+        let (captures, mut closing) = self.pass_variables(&mut units, wanted);
+        if self.kind() == DirectiveKind::ExitData {
+            closing = self.order_for_exit(&mut units);
         }
+
+        let mut entries = Vec::with_capacity(closing.len() + 2 * units.len());
         let mut late = Vec::new();
         for mut unit in units {
             entries.extend(unit.attachment());
             let Unit { head, mut members, misaligned, maps: true, .. } = unit else { continue };
             // The runtime pads a block for the member that comes right after it and names it.
             if misaligned && members.is_empty() {
-                let begin = head.begin.plus(1);
-                members.push(Entry {
-                    begin,
-                    size: Size::bytes(0),
-                    flags: Flags::MEMBER_OF,
-                    handling: Handling::empty(),
-                    ..head.clone()
-                });
+                members.push(head.member(Flags::empty()));
             }
             // Past the field's range the plan is refused for its size.
             let parent = Flags::member_of(entries.len()).unwrap_or(Flags::MEMBER_OF);
@@ -97,12 +80,11 @@ impl Planning<'_> {
             if self.enters() { &mut entries } else { &mut late }.extend(members);
         }
         entries.extend(late);
-        let captures = number_parameters(captures, &parameters, &entries);
+        if steps.is_empty() {
+            entries.append(&mut closing);
+        }
         let first = self.append(entries);
-        (
-            first.into_iter().chain(steps).chain(self.append(deletions)).chain(last).collect(),
-            captures,
-        )
+        (first.into_iter().chain(steps).chain(self.append(closing)).chain(last).collect(), captures)
     }
 
     /// Two units may lie in one block, and the runtime exits from last to first. So every copy back
@@ -114,19 +96,14 @@ impl Planning<'_> {
             .iter()
             .any(|each| each.clause.map_type != Some(crate::clause::MapType::Delete));
         let several = units.len() > 1;
-        let member = |head: &Entry, kept| Entry {
-            flags: (head.flags & kept) | Flags::MEMBER_OF,
-            handling: Handling::empty(),
-            ..head.clone()
-        };
         let deleting = units
             .iter()
             .filter(|unit| several && copies_back && unit.head.flags.contains(Flags::DELETE));
-        let deletions = deleting.map(|unit| member(&unit.head, Flags::DELETE)).collect();
+        let deletions = deleting.map(|unit| unit.head.member(Flags::DELETE)).collect();
         for Unit { head, members, .. } in
             units.iter_mut().rev().skip(1).filter(|unit| unit.head.flags.contains(Flags::FROM))
         {
-            members.push(member(head, Flags::FROM | Flags::ALWAYS | Flags::DELETE));
+            members.push(head.member(Flags::FROM | Flags::ALWAYS));
             head.flags -= Flags::FROM | Flags::ALWAYS;
         }
         deletions
@@ -180,6 +157,14 @@ impl Planning<'_> {
     }
 }
 
+impl Entry {
+    /// A member over the same bytes, which keeps these of the flags.
+    fn member(&self, kept: Flags) -> Self {
+        let flags = (self.flags & (kept | Flags::OF_MEMBERS)) | Flags::MEMBER_OF;
+        Self { flags, handling: Handling::empty(), carries: None, ..self.clone() }
+    }
+}
+
 /// What decides whether two ranges of one block belong together.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
@@ -221,26 +206,4 @@ fn group(ranges: Vec<Range>) -> Vec<Vec<Range>> {
         groups[at].push(range);
     }
     groups
-}
-
-/// Kernel parameters are numbered by the order of their entries. `first` are the captures of the
-/// entries that start the list, and the rest are found by their base.
-fn number_parameters(
-    mut captures: Vec<CapturePlan>,
-    first: &[usize],
-    entries: &[Entry],
-) -> Vec<CapturePlan> {
-    let parameters = entries.iter().filter(|entry| entry.flags.contains(Flags::TARGET_PARAM));
-    let by_base: FxHashMap<_, _> = parameters
-        .enumerate()
-        .skip(first.len())
-        .map(|(number, entry)| (entry.base, number))
-        .collect();
-    for capture in &mut captures {
-        capture.parameter = capture.parameter.and_then(|_| by_base.get(&capture.host).copied());
-    }
-    for (number, &capture) in first.iter().enumerate() {
-        captures[capture].parameter = Some(number);
-    }
-    captures
 }

@@ -29,12 +29,13 @@ impl Unit {
     /// The entry that attaches the pointer to these bytes. It goes right before the head.
     pub fn attachment(&mut self) -> Option<Entry> {
         let mut entry = self.attachment.take()?;
-        entry.handling.set(Handling::POINTEE_NEXT, self.maps);
+        if !self.maps {
+            entry.handling = Handling::empty();
+        }
         // The runtime does not pad for PTR_AND_OBJ, and a parameter keeps its base.
-        entry.handling.set(
-            Handling::FUSIBLE,
-            self.maps && !self.misaligned && !self.head.flags.contains(Flags::TARGET_PARAM),
-        );
+        if self.misaligned || self.head.carries.is_some() {
+            entry.handling -= Handling::FUSIBLE;
+        }
         Some(entry)
     }
 }
@@ -95,12 +96,23 @@ impl Planning<'_> {
         head.handling
             .set(Handling::HOLDER, self.enters() && ranges.iter().any(|range| range.holds_pointer));
 
+        self.join_pieces_of(&mut head, &all[0]);
+
         let attachment = block.holder.as_ref().filter(|_| self.enters()).map(|pointer| {
             let mut flags = Flags::ATTACH;
             flags.set(Flags::ALWAYS, all.iter().any(|range| range.request.attach_always));
             flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
+            // Both count on the pointee becoming present, which shared memory does not promise.
+            // Some devices choose that for themselves, and then only globals are present.
+            let is_separate = !self.config.unified_memory && !pointer.block.resident;
+            let handling = if is_separate {
+                Handling::POINTEE_NEXT | Handling::FUSIBLE
+            } else {
+                Handling::empty()
+            };
             Entry {
                 guard: head.guard,
+                handling,
                 ..Entry::new(
                     self.address(pointer),
                     head.begin,
@@ -122,6 +134,21 @@ impl Planning<'_> {
             misaligned: self.enters() && !filled.is_empty() && self.is_misaligned(ranges, start),
             maps,
             attachment,
+        }
+    }
+
+    /// Lets the pieces that iterators take from a block find, at run time, what they belong with.
+    fn join_pieces_of(&mut self, head: &mut Entry, range: &Range) {
+        if !self.iterated_blocks.contains(&range.block.base) {
+            return;
+        }
+        if self.kind() == DirectiveKind::Target {
+            head.handling |= Handling::JOIN_ABSENT;
+        } else if let Some(owner) = range.owner.filter(|owner| {
+            self.types.size_of(owner.ty).ok() != head.size.as_constant().map(|size| size as u64)
+        }) {
+            head.base = self.terms.add(head.base, owner.offset);
+            head.handling |= Handling::JOIN_SIBLINGS;
         }
     }
 

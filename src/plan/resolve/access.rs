@@ -35,7 +35,8 @@ impl Planning<'_> {
 
     fn locate_variable(&mut self, id: OperandId, names: &Names) -> Result<Located> {
         let (declaration, base) = self.operand(id, names)?;
-        let block = Block { variable: Some(id.index), ..Block::at(base) };
+        let block =
+            Block { variable: Some(id.index), read_only: declaration.read_only, ..Block::at(base) };
         let mut located =
             Located::new(block, declaration.ty, self.types.get(declaration.ty)?.align());
         located.by_value = declaration.by_value;

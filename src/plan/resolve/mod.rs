@@ -21,6 +21,13 @@ pub(super) struct Names {
     pub iterators: Vec<(Iteration, Quantity)>,
 }
 
+impl Names {
+    /// Zero if the value that is being mapped lies behind a null pointer.
+    pub fn guard(&self) -> Option<Quantity> {
+        self.mapped.as_ref()?.block.guard
+    }
+}
+
 /// Storage that is addressed from one base: a variable, or what a pointer points at.
 #[derive(Clone, Debug)]
 pub(super) struct Block {
@@ -35,11 +42,20 @@ pub(super) struct Block {
     pub variable: Option<usize>,
     /// Whether it is a global that the device always has.
     pub resident: bool,
+    pub read_only: bool,
 }
 
 impl Block {
     pub fn at(base: Quantity) -> Self {
-        Self { base, guard: None, holder: None, depth: 0, variable: None, resident: false }
+        Self {
+            base,
+            guard: None,
+            holder: None,
+            depth: 0,
+            variable: None,
+            resident: false,
+            read_only: false,
+        }
     }
 }
 

@@ -56,8 +56,7 @@ impl<'a> Planning<'a> {
                 let (scalar, address) =
                     (self.expect_word(expr, Some(scalar))?, self.evaluate(address, names)?);
                 let value = self.terms.load(scalar, address);
-                self.terms
-                    .guarded(names.mapped.as_ref().and_then(|mapped| mapped.block.guard), value)
+                self.terms.guarded(names.guard(), value)
             }
             &ExprKind::Convert(scalar, ref inner) => {
                 let (scalar, inner) =
@@ -77,10 +76,7 @@ impl<'a> Planning<'a> {
                 let value = self.terms.binary(op, a, b);
                 // Behind a null pointer every member reads as 0, which must not become a divisor.
                 let divides = matches!(op, BinaryOp::Div | BinaryOp::Rem) && b.term.is_some();
-                self.terms.guarded(
-                    names.mapped.as_ref().and_then(|mapped| mapped.block.guard).filter(|_| divides),
-                    value,
-                )
+                self.terms.guarded(names.guard().filter(|_| divides), value)
             }
             ExprKind::Select(parts) => {
                 let condition = self.evaluate(&parts[0], names)?;
@@ -98,8 +94,7 @@ impl<'a> Planning<'a> {
                 let parts =
                     parts.iter().map(|part| self.evaluate(part, names)).collect::<Result<_>>()?;
                 let value = self.terms.intern(Term::Call(parts));
-                self.terms
-                    .guarded(names.mapped.as_ref().and_then(|mapped| mapped.block.guard), value)
+                self.terms.guarded(names.guard(), value)
             }
             ExprKind::PastLimits => return Err(past_limits()),
         })

@@ -1,0 +1,111 @@
+//! Turns `iterator` modifiers into loops.
+
+use super::{Range, Role, Scope, Subject};
+use crate::clause::{BinaryOp, Iteration, MapItem};
+use crate::error::{Result, error};
+use crate::limits;
+use crate::plan::planning::Planning;
+use crate::plan::resolve::Names;
+use crate::plan::{Handling, Local, Quantity};
+
+impl<'a> Planning<'a> {
+    /// Expands items inside one loop for each of `iterators`.
+    pub(super) fn iterate(
+        &mut self,
+        scope: &mut Scope,
+        items: &[&'a MapItem],
+        iterators: &[Iteration],
+        names: &Names,
+        outer: Option<Subject<'_>>,
+    ) -> Result<()> {
+        let Some((iteration, inner_iterators)) = iterators.split_first() else {
+            for each in items {
+                let done = self.expand_item(scope, each, names, outer);
+                self.note(done, Some(&each.item));
+            }
+            return Ok(());
+        };
+        if iterators.len() > limits::ITERATORS {
+            return Err(error!(
+                LimitExceeded,
+                "a clause can have up to {} iterators",
+                limits::ITERATORS
+            ));
+        }
+        let [begin, end, step] = iteration.bounds();
+        let (begin, end, step) =
+            (self.evaluate(begin, names)?, self.evaluate(end, names)?, self.evaluate(step, names)?);
+        if step == 0.into() {
+            return Err(error!(
+                InvalidExpression,
+                "the iterator `{}` has a step of 0",
+                iteration.name()
+            )
+            .with_help("use a non-zero step"));
+        }
+        let count = self.rounds(begin, end, step);
+        let count = self.terms.guarded(names.guard(), count);
+
+        let index = self.terms.local(iteration.name().clone());
+        let (advance, mut names, mut body) =
+            (self.terms.mul(index.into(), step), names.clone(), Scope::default());
+        names.iterators.push((iteration.clone(), self.terms.add(begin, advance)));
+        self.iterate(&mut body, items, inner_iterators, &names, outer)?;
+        self.hoist(scope, &mut body, index);
+        self.repeat(scope, index, count, body);
+        Ok(())
+    }
+
+    /// How many values an iterator takes; none if its step is 0.
+    fn rounds(&mut self, begin: Quantity, end: Quantity, step: Quantity) -> Quantity {
+        let terms = &mut self.terms;
+        let (distance, descends) =
+            (terms.sub(end, begin), terms.binary(BinaryOp::Less, step, 0.into()));
+        let slack = terms.select(descends, step.plus(1), step.plus(-1));
+        let rounded = terms.add(distance, slack);
+        let count = terms.binary(BinaryOp::Div, rounded, step);
+        terms.guarded(Some(step), count)
+    }
+
+    /// Moves the pointers that every round needs out of the loop, and marks the pieces that rounds
+    /// take from one array or struct, which must not end up as blocks of their own.
+    fn hoist(&mut self, scope: &mut Scope, body: &mut Scope, index: Local) {
+        scope.listed.extend(&body.listed);
+        scope.followed.extend(&body.followed);
+        let (terms, iterated) = (&self.terms, &mut self.iterated_blocks);
+        body.ranges.retain_mut(|range| {
+            if terms.varies_with(range.block.base, index) {
+                return true;
+            }
+            if range.role == Role::Supporting && !terms.varies_with(range.start, index) {
+                scope.ranges.push(range.clone());
+                return false;
+            }
+            if range.role == Role::Supporting && is_mapped_anyway(range, scope) {
+                return false;
+            }
+            range.request.handling |= Handling::JOIN_ADJACENT;
+            iterated.insert(range.block.base);
+            true
+        });
+    }
+}
+
+/// Whether a pointer that differs from round to round lies in an array that is mapped as a whole.
+fn is_mapped_anyway(pointer: &Range, scope: &Scope) -> bool {
+    let variable = pointer.block.variable.filter(|_| pointer.block.depth == 0);
+    let holds = |range: &Range| match pointer.member_array {
+        _ if range.block.base != pointer.block.base || range.role != Role::Listed => false,
+        _ if range.owner.is_none() => true,
+        Some((start, Some(size))) => start
+            .beyond(range.start)
+            .zip(range.size.as_constant())
+            .is_some_and(|(at, len)| at >= 0 && at + size as i64 <= len),
+        _ => false,
+    };
+    variable.is_some_and(|index| !scope.listed.contains(&index))
+        || scope.ranges.iter().rev().take(NEARBY_ITEMS).any(holds)
+}
+
+/// Missing the array costs entries but changes no result, so the search need not be quadratic.
+const NEARBY_ITEMS: usize = 64;

@@ -38,11 +38,12 @@ impl Trace {
 
     #[cold]
     pub fn finish(mut self, result: Result<&dyn Debug, &OmpMapError>) {
-        let result = match result {
-            Ok(value) => format!(" -> {value:?}\n"),
-            Err(error) => format!(" -> error {:?}\n", error.text),
+        let result = match result.map(|value| format!("{value:?}")) {
+            Ok(nothing) if nothing == "()" => "ok".into(),
+            Ok(value) => value,
+            Err(error) => format!("error {:?}", error.text),
         };
-        _ = self.0.write_all(result.replace("-> ()", "-> ok").as_bytes());
+        _ = writeln!(self.0, " -> {result}");
     }
 }
 

@@ -35,7 +35,7 @@ pub struct OmpMapContext {
     serial: u32,
 
     pub(crate) drafts: Table<Draft>,
-    pub(crate) plans: Table<Planned>,
+    pub(crate) plans: Table<Box<Planned>>,
     #[cfg(feature = "llvm")]
     pub(crate) emitted: Table<crate::llvm::Emitted>,
     pub(crate) running: Table<Running>,

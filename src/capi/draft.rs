@@ -9,7 +9,7 @@ use crate::ids::not_a;
 
 pub(crate) enum Subject {
     Directive(Box<Directive>),
-    Mapper(Mapper),
+    Mapper(Box<Mapper>),
 }
 
 pub(crate) enum Part {

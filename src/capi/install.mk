@@ -1,9 +1,9 @@
 # Builds and installs the C API. docs/c-api.md describes the variables.
 
 PREFIX ?= /usr/local
-LIBDIR ?= $(PREFIX)/lib
-LLVM ?= yes
-PROFILE ?= release
+LIBDIR = $(PREFIX)/lib
+LLVM = yes
+PROFILE = release
 LLVM_CONFIG ?= $(if $(LLVM_SYS_221_PREFIX),$(LLVM_SYS_221_PREFIX)/bin/llvm-config,llvm-config-22)
 
 CAPI_VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)

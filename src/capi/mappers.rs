@@ -25,7 +25,8 @@ pub unsafe extern "C" fn omp_map_mapper(
 ) -> OmpMapStatus {
     call!(context, (of_type, variable; name) -> mapper, {
         let name = name.optional("name")?.unwrap_or(Mapper::DEFAULT);
-        context.start(Subject::Mapper(Mapper::named(name, context.types.get(of_type)?, variable)))
+        let mapper = Mapper::named(name, context.types.get(of_type)?, variable);
+        context.start(Subject::Mapper(Box::new(mapper)))
     })
 }
 

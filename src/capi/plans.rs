@@ -7,7 +7,9 @@ use crate::argument::constant_for;
 use crate::boundary::call;
 use crate::context::OmpMapContext;
 use crate::directives::{KINDS, OmpMapDirectiveKind, OmpMapDraft};
+use crate::draft::Subject;
 use crate::errors::OmpMapStatus;
+use crate::ids::not_a;
 use crate::steps::{self, OmpMapQuantity, OmpMapStep, OmpMapTerm, OmpMapWalk};
 use crate::types::{OmpMapType, scalar_id};
 use crate::{OmpMapId, OmpMapText};
@@ -146,10 +148,14 @@ pub unsafe extern "C" fn omp_map_plan(
     plan: *mut OmpMapPlan,
 ) -> OmpMapStatus {
     call!(context, (directive) -> plan, {
-        context.drafts.get_mut(directive)?.directive()?;
-        let mut draft = context.drafts.take(directive)?;
-        let (plan, id) = (context.planner().plan(draft.directive()?)?, context.fresh());
-        context.plans.insert(id, Planned { plan, arena: Bump::new(), text: None, data: None })
+        let Subject::Directive(finished) = &context.drafts.get(directive)?.subject else {
+            return Err(not_a("a directive").into());
+        };
+        let keep = |plan| Box::new(Planned { plan, arena: Bump::new(), text: None, data: None });
+        let planned = context.planner().plan(finished).map(keep);
+        context.drafts.remove(directive);
+        let id = context.fresh();
+        context.plans.insert(id, planned?)
     })
 }
 
@@ -161,7 +167,7 @@ pub unsafe extern "C" fn omp_map_plan_text(
     text: *mut OmpMapText,
 ) -> OmpMapStatus {
     call!(context, (plan) -> text, {
-        let Planned { plan, arena, text, .. } = context.plans.get_mut(plan)?;
+        let Planned { plan, arena, text, .. } = &mut **context.plans.get_mut(plan)?;
         *text.get_or_insert_with(|| OmpMapText::keep(arena, plan))
     })
 }
@@ -174,7 +180,7 @@ pub unsafe extern "C" fn omp_map_plan_data(
     data: *mut OmpMapPlanData,
 ) -> OmpMapStatus {
     call!(context, (plan) -> data, {
-        let Planned { plan, arena, data, .. } = context.plans.get_mut(plan)?;
+        let Planned { plan, arena, data, .. } = &mut **context.plans.get_mut(plan)?;
         *data.get_or_insert_with(|| OmpMapPlanData::keep(arena, plan))
     })
 }

@@ -127,8 +127,7 @@ fn run_round(
 }
 
 /// The host plugin copies each image that it loads to a file, and never removes it.
-fn remove_image_files() -> Result {
-    let maps = std::fs::read_to_string("/proc/self/maps")?;
+fn remove_image_files(maps: &str) -> Result {
     let mut files: Vec<_> =
         maps.split_whitespace().filter(|word| word.starts_with("/tmp/tmpfile_")).collect();
     files.dedup();
@@ -150,6 +149,9 @@ fn main() -> Result {
         let now = HEAP.0.load(Relaxed);
         assert_eq!(now, *held.get_or_insert(now), "the heap grew in round {round}");
     }
+    let maps = std::fs::read_to_string("/proc/self/maps")?;
+    let is_jit_code = |line: &str| line.contains("r-xp") && !line.contains(['/', '[']);
+    assert!(!maps.lines().any(is_jit_code), "compiled code is still loaded");
     println!("x is {x} after {ROUNDS} rounds, and the heap has not grown since the first");
-    remove_image_files()
+    remove_image_files(&maps)
 }

@@ -1,7 +1,7 @@
 //! The C API. cbindgen turns the public items of this crate, with their comments, into
 //! `include/omp_map.h`; run `make header` after changing one.
 //!
-//! Each function checks its arguments in [`call!`](boundary::call), looks ids up, and calls the
+//! Each function checks its arguments in `call!`, looks ids up, and calls the
 //! Rust API. No rule of OpenMP is written here.
 //!
 //! # Safety

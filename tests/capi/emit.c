@@ -56,6 +56,7 @@ static void compile(const char *arch, OmpMapOffload offload, OmpMapKernel kernel
   LLVMBuildStore(builder, LLVMBuildAdd(builder, sum, LLVMBuildLoad2(builder, i64, x, ""), ""), x);
   FAILS(INVALID_ARGUMENT, llvm_compile, at.module, arch, 2, offload);
   LLVMBuildRetVoid(builder);
+  FAILS(BACKEND, llvm_compile, at.module, "sm_90", 2, offload);
   CALL(llvm_compile, at.module, arch, 2, offload);
   LLVMClearInsertionPosition(builder);
   LLVMDisposeModule(at.module);

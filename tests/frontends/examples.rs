@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use omp_map_tests::{Program, Result, profile_folder, root, run, tool};
+use omp_map_tests::{Program, Result, minicc, profile_folder, root, run, tool};
 
 /// `cargo test` builds the examples, unless it is given a target to build.
 fn example(name: &str) -> PathBuf {
@@ -23,6 +23,31 @@ fn rust_data() -> Result {
 #[test]
 fn parallel() -> Result {
     prints(&mut Command::new(example("parallel")), "all 100 kernels ran")
+}
+
+#[test]
+fn interpreter() -> Result {
+    prints(&mut Command::new(example("interpreter")), "[2, 4, 6, 8], not mapped")
+}
+
+#[test]
+fn jit() -> Result {
+    let last_line = "x is 500 after 1000 rounds, and the heap has not grown since the first";
+    prints(&mut Command::new(example("jit")), last_line)
+}
+
+#[test]
+fn own_backend_writes_c_that_runs() -> Result {
+    let folder = tempfile::tempdir()?;
+    let (source, library) = (folder.path().join("copy.c"), folder.path().join("libcopy.so"));
+    std::fs::write(&source, run(&mut Command::new(example("own_backend")))?.success()?.stdout)?;
+    run(Command::new("cc").args(["-shared", "-fPIC"]).arg(source).arg("-o").arg(library))?
+        .success()?;
+
+    let mut compile = minicc();
+    compile.args(["tests/frontends/own_backend.c", "-l", "copy", "-L"]).arg(folder.path());
+    let program = Program::build_with(&mut compile)?;
+    prints(program.command().env("LD_LIBRARY_PATH", folder.path()), "ok")
 }
 
 #[test]

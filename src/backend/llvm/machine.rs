@@ -83,6 +83,9 @@ impl Machine {
     ///
     /// Compiling does this too. Call it first so that the optimiser sees the definitions.
     pub fn complete(&self, module: &Module<'_>) -> Result<()> {
+        if super::kernel::family(module) != self.arch.family() {
+            return Err(error!(Backend, "the module's triple is not that of {}", self.arch));
+        }
         if !self.arch.is_gpu() {
             return Ok(());
         }

@@ -201,7 +201,7 @@ fn compiling(items: usize) {
             c!(omp_map_release(omp, region));
         }))
     };
-    compare(&format!("emit {items} items"), [&mut through_rust, &mut through_c]);
+    compare(&format!("emit a plan of {items} items again"), [&mut through_rust, &mut through_c]);
 }
 
 /// The name, the workload, and the address of a value of its struct.

@@ -100,7 +100,7 @@ fn syntax_error(source: &Source, error: &SyntaxError) -> Diagnostics {
     let at = lang_c::span::Span::span(error.offset.min(last), error.offset.min(last) + 1);
     let rest = source.text.get(source.span(at).start..).unwrap_or_default();
     let found = match lexer::Lexer::new(rest).next() {
-        Some(token) if error.offset <= last => format!("`{}`", token.text),
+        Some(token) if error.offset <= last => format!("`{}`", literal::spelling(token.text)),
         _ => "the end of the file".to_owned(),
     };
     let expected = [";", ")", "]", "}"].into_iter().find(|closer| error.expected.contains(closer));

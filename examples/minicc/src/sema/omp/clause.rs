@@ -162,7 +162,7 @@ impl<'a> Sema<'a> {
             ("if", Some(condition)) if guards_offloading(directive, clause)? => {
                 let flag = self.flag(condition)?;
                 let value = self.frame.code.convert(flag, Scalar::I32, Unsigned);
-                let condition = draft.operand(self.source.text(condition.span), Type::INT, value);
+                let condition = draft.operand(&self.spelling(condition), Type::INT, value);
                 draft.directive.only_if(condition);
             }
             ("defaultmap", _) => {

@@ -88,7 +88,7 @@ impl<'a> Sema<'a> {
         self.item(&mut Context { draft: Some(draft), ..Context::default() }, item)
     }
 
-    fn spelling(&self, expression: &Expr) -> String {
+    pub(super) fn spelling(&self, expression: &Expr) -> String {
         spelling(self.source.text(expression.span))
     }
 

@@ -57,10 +57,12 @@ fn used_locals(code: &Function) -> Vec<bool> {
 }
 
 impl<'a> Sema<'a> {
-    /// Remembers where a name is used, for messages about what a device cannot reach.
+    /// Notes a use of a name, chiefly for messages about what a device cannot reach.
     pub(in crate::sema) fn note_use(&mut self, id: VariableId, span: Span) {
         if let Storage::Static(symbol) = self.variables[id.0].storage {
             self.frame.code.mentions.push((symbol, span));
+            // The runtime finds devices only for a program that registers an image.
+            self.program.offloads |= self.variables[id.0].name.starts_with("omp_");
         }
         if let Some(boundary) = &mut self.frame.omp.boundary {
             boundary.first_uses.entry(id).or_insert(span);

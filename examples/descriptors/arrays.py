@@ -61,8 +61,11 @@ def spell(subscript: int | slice) -> str:
     return ":".join("" if bound is None else str(bound) for bound in bounds)
 
 
-def offload(directive: str, array: Array, section: Section = ()) -> None:
-    """Runs a directive. A region negates the section, in the device's memory."""
+def offload(
+    directive: str, array: Array, section: Section = (), meanwhile: Array | None = None
+) -> None:
+    """Runs a directive. A region negates the section in the device's memory, and adds 200 to
+    `meanwhile` in the host's, so that a copy back that crosses a gap shows."""
     chosen = array[(*section, ...)]
     # ctypes swallows what a callback raises, so the region only reports.
     on_device: list[bool] = []
@@ -83,6 +86,8 @@ def offload(directive: str, array: Array, section: Section = ()) -> None:
             )
         )
         copy *= -1
+        if meanwhile is not None:
+            meanwhile[...] += 200
 
     text = ",".join(map(spell, section)).encode()
     library.offload_numpy(
@@ -125,13 +130,17 @@ def main() -> None:
 
         offload("target to", array, section)
         assert (storage == expected).all(), section
-        offload("target tofrom", array, section)
-        part *= -1
+        offload("target tofrom", array, section, meanwhile=storage)
+        expected += 200
+        part[...] = 200 - part
         assert (storage == expected).all(), section
 
         # The device negates all of its copy, so an update shows just which elements it moves.
         offload("enter to", storage)
         offload("target tofrom", storage[...])
+        for _ in range(2):
+            offload("target tofrom", array, section)
+            assert (storage == expected).all(), "present data is not copied back"
         offload("update from", array, section)
         part *= -1
         assert (storage == expected).all(), section

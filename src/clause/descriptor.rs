@@ -61,7 +61,8 @@ fn check_rank(rank: usize) -> Result<i64> {
 }
 
 impl Descriptor {
-    /// The type `CFI_CDESC_T(rank)` of `ISO_Fortran_binding.h`. `element` may be void.
+    /// The type `CFI_CDESC_T(rank)` of `ISO_Fortran_binding.h`. `element` may be void, unless
+    /// the elements hold pointers that get attached.
     pub fn cfi_type(types: &mut Types, element: TypeId, rank: usize) -> Result<TypeId> {
         let dim = Record::structure("CFI_dim_t")
             .field("lower_bound", LONG)

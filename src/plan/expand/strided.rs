@@ -6,7 +6,10 @@ use crate::clause::BinaryOp::{And, Equal, Less, LessOrEqual, Or};
 use crate::error::Result;
 use crate::plan::planning::Planning;
 use crate::plan::resolve::{Dimension, Located};
-use crate::plan::{Entry, Quantity, Size, Step, Strided};
+use crate::plan::{Entry, Handling, Quantity, Size, Step, Strided};
+
+/// Pieces further apart than this are copied one by one, which bounds the bytes moved in vain.
+const MAX_GATHERED_STRIDE: i64 = 1024;
 
 impl Planning<'_> {
     pub(super) fn add_update(
@@ -104,21 +107,9 @@ impl Planning<'_> {
         }
         if motion.moves_out() {
             let flags = (motion - Motion::TO - Motion::ALWAYS_TO).flags();
-            let (lowest, mut begin) = (self.terms.add(view.block.base, start), self.address(view));
-            let (len, dimensions) = self.join_pieces(view, element);
-            let loops: Vec<_> =
-                dimensions.iter().map(|dimension| (self.terms.local("i"), dimension)).collect();
-            for &(index, dimension) in &loops {
-                let advance = self.terms.mul(index.into(), dimension.stride);
-                begin = self.terms.add(begin, advance);
-            }
-            let [then, mut otherwise] =
-                [(lowest, size), (begin, Size::bytes(len))].map(|(begin, size)| {
-                    Vec::from_iter(self.append(vec![self.piece(&range, begin, size, flags)]))
-                });
-            for (index, dimension) in loops.into_iter().rev() {
-                otherwise = vec![Step::Loop { index, count: dimension.count, body: otherwise }];
-            }
+            let lowest = self.terms.add(view.block.base, start);
+            let then = Vec::from_iter(self.append(vec![self.piece(&range, lowest, size, flags)]));
+            let otherwise = self.pieces_back(&range, view, element, flags);
             let dense = self.is_dense(view, element);
             let condition =
                 view.block.guard.map_or(dense, |guard| self.terms.select(guard, dense, 1.into()));
@@ -126,6 +117,83 @@ impl Planning<'_> {
         }
         scope.ranges.push(range);
         Ok(())
+    }
+
+    /// Copies back the elements of a view that has gaps. Small pieces that lie close together come
+    /// back through one buffer for each row, since an entry costs as much as copying kilobytes.
+    fn pieces_back(
+        &mut self,
+        range: &Range,
+        view: &Located,
+        element: Quantity,
+        flags: Flags,
+    ) -> Vec<Step> {
+        let (len, mut dimensions) = self.join_pieces(view, element);
+        let mut begin = self.address(view);
+        let row = self.take_closest(&mut dimensions, &mut begin);
+        let loops: Vec<_> = dimensions.iter().map(|each| (self.terms.local("i"), each)).collect();
+        for &(index, dimension) in &loops {
+            let advance = self.terms.mul(index.into(), dimension.stride);
+            begin = self.terms.add(begin, advance);
+        }
+
+        let index = self.terms.local("i");
+        let advance = self.terms.mul(index.into(), row.stride);
+        let at = self.terms.add(begin, advance);
+        let body =
+            Vec::from_iter(self.append(vec![self.piece(range, at, Size::bytes(len), flags)]));
+        let mut steps = vec![Step::Loop { index, count: row.count, body }];
+        // Only the runtime's own copy restores the host's attached pointers.
+        if !range.holds_pointer && row.count != 1.into() {
+            let terms = &mut self.terms;
+            let tests = [
+                terms.binary(Less, 2.into(), row.count),
+                terms.binary(Less, 0.into(), len),
+                terms.binary(Less, len, row.stride),
+                terms.binary(LessOrEqual, row.stride, MAX_GATHERED_STRIDE.into()),
+            ];
+            let condition =
+                tests.into_iter().fold(1.into(), |all, test| terms.binary(And, all, test));
+            let (reach, upper) = (
+                terms.mul(row.count.plus(-1), row.stride),
+                terms.mul(row.stride, (1_i64 << 32).into()),
+            );
+            let (span, base) = (terms.add(reach, len), terms.add(upper, len));
+            let piece = self.piece(range, begin, Size::bytes(span), flags | Flags::LITERAL);
+            let gathered = self.append(vec![Entry { base, handling: Handling::GATHER, ..piece }]);
+            steps = vec![Step::If { condition, then: Vec::from_iter(gathered), otherwise: steps }];
+        }
+        for (index, dimension) in loops.into_iter().rev() {
+            steps = vec![Step::Loop { index, count: dimension.count, body: steps }];
+        }
+        steps
+    }
+
+    /// Takes out the dimension whose elements lie closest at run time. Every dimension is turned
+    /// to ascend, with `begin` moved to the lowest element.
+    fn take_closest(&mut self, dimensions: &mut Vec<Dimension>, begin: &mut Quantity) -> Dimension {
+        let terms = &mut self.terms;
+        for Dimension { count, stride } in dimensions.iter_mut() {
+            let (descends, negated) =
+                (terms.binary(Less, *stride, 0.into()), terms.sub(0.into(), *stride));
+            let reach = terms.mul(count.plus(-1), *stride);
+            let back = terms.guarded(Some(descends), reach);
+            let distance = terms.select(descends, negated, *stride);
+            let is_single = terms.binary(Equal, *count, 1.into());
+            (*begin, *stride) =
+                (terms.add(*begin, back), terms.select(is_single, i64::MAX.into(), distance));
+        }
+        let mut closest =
+            dimensions.pop().unwrap_or(Dimension { count: 1.into(), stride: 0.into() });
+        for other in dimensions {
+            let is_closer = terms.binary(Less, other.stride, closest.stride);
+            let mut choose = |a: Dimension, b: Dimension| Dimension {
+                count: terms.select(is_closer, a.count, b.count),
+                stride: terms.select(is_closer, a.stride, b.stride),
+            };
+            (closest, *other) = (choose(*other, closest), choose(closest, *other));
+        }
+        closest
     }
 
     /// The lowest offset and the span of a view; -1 bytes if a count is negative or it overflows.

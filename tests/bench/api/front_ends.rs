@@ -1,7 +1,7 @@
 //! What derived mappers and array descriptors cost, on a small and a large input.
 //!
-//! Directives run through the direct executor. Each is timed in turn with a plain `map` of as many
-//! bytes in one piece, which is the least that the runtime can do.
+//! Directives run through the direct executor. A descriptor is timed in turn with the same directive
+//! on the whole array as plain bytes, which is the least that the runtime can do.
 
 #[path = "../../../examples/support/mod.rs"]
 #[expect(dead_code, reason = "nothing here asks where data is mapped")]
@@ -43,11 +43,9 @@ fn plain(mut directive: Directive, map_type: MapType) -> Result<Plan> {
     Ok(directive.map(map_type, bytes.elements()).plan(&types)?)
 }
 
-fn compare(what: &str, size: usize, ours: (&Plan, u64), plain: (&Plan, &mut [f64])) -> Result {
-    let bytes = [plain.1.as_mut_ptr() as u64, size_of_val(plain.1) as u64];
-    let [ours, plain] = best([&mut || run(ours.0, &[ours.1]), &mut || run(plain.0, &bytes)])?;
-    let ratio = format!("{:.1}×", ours / plain);
-    table::row(&[&what, &size, &table::time(ours), &table::time(plain), &ratio]);
+fn time_deep_copy(what: &str, count: usize, plan: &Plan, value: u64) -> Result {
+    let [time] = best([&mut || run(plan, &[value])])?;
+    table::row(&[&what, &count, &table::time(time), &table::time(time / count as f64)]);
     Ok(())
 }
 
@@ -79,17 +77,16 @@ fn deriving() -> Result {
 }
 
 fn deep_copies() -> Result {
-    table::start("Deep copy, in and out", &["data", "count", "derived", "plain", "ratio"]);
+    table::start("Deep copy, in and out", &["data", "count", "time", "each"]);
     let mut types = Types::host()?;
     let row = boxed_slice(&mut types, DOUBLE)?;
     let ty = boxed_slice(&mut types, row)?;
-    let (plan, flat) = (derived_launch(&types, ty)?, plain(Directive::target(), ToFrom)?);
+    let plan = derived_launch(&types, ty)?;
     for count in [100, 10_000, 100_000] {
         let mut rows = vec![vec![1.0; 128]; count];
         let mut boxes: Vec<_> = rows.iter_mut().map(|row| [row.as_mut_ptr() as u64, 128]).collect();
         let mut value = [boxes.as_mut_ptr() as u64, count as u64];
-        let flat = (&flat, &mut vec![1.0; 130 * count][..]);
-        compare("boxed rows of 1 KiB", count, (&plan, &raw mut value as u64), flat)?;
+        time_deep_copy("boxed rows of 1 KiB", count, &plan, &raw mut value as u64)?;
     }
 
     let node = types.declare("Node");
@@ -103,12 +100,7 @@ fn deep_copies() -> Result {
             node.as_mut_ptr() as u64
         };
         let head = nodes.iter_mut().rev().fold(0, link);
-        compare(
-            "list nodes of 16 bytes",
-            count,
-            (&plan, head),
-            (&flat, &mut vec![1.0; 2 * count]),
-        )?;
+        time_deep_copy("list nodes of 16 bytes", count, &plan, head)?;
     }
     Ok(())
 }
@@ -137,7 +129,10 @@ fn descriptors() -> Result {
             let mut descriptor = [bytes[0] as usize, 8, 0, 1, n, 8, 1, n, 8 * n];
             let resident = if map_type == From { bytes } else { [0, 0] };
             run(&plain(Directive::enter_data(), To)?, &resident)?;
-            compare(what, n, (&plan, &raw mut descriptor as u64), (&flat, &mut data))?;
+            let address = &raw mut descriptor as u64;
+            let [ours, least] = best([&mut || run(&plan, &[address]), &mut || run(&flat, &bytes)])?;
+            let ratio = format!("{:.1}×", ours / least);
+            table::row(&[&what, &n, &table::time(ours), &table::time(least), &ratio]);
             run(&plain(Directive::exit_data(), Release)?, &resident)?;
         }
     }

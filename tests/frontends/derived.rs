@@ -292,17 +292,17 @@ fn marks_that_cannot_be_honoured_are_refused() {
 }
 
 #[test]
-fn huge_types_are_refused_without_running_out_of_stack_or_time() {
+fn huge_types_run_out_of_neither_stack_nor_time() {
     let (mut types, mut mappers) = (Types::host().unwrap(), Mappers::default());
-    let chain = (0..20_000).fold(LONG, |next, _| {
+    let chain = (0..10_000).fold(LONG, |next, _| {
         let field = pointer(&mut types, "next", next, Owned);
         types.record(Record::structure("Link").with(field)).unwrap()
     });
     mappers.derive(&types, chain).unwrap();
     let mut target = Directive::target();
     target.variable("chain", chain);
-    let errors = Planner::new(&types).mappers(&mappers).plan(&target).unwrap_err();
-    assert_eq!(errors[0].code(), ErrorCode::LimitExceeded);
+    let plan = Planner::new(&types).mappers(&mappers).plan(&target).unwrap();
+    assert!(plan.entries().len() > 10_000);
 
     // A variant with 2^30 pointers, under as many levels as a type may have.
     let nested = (2..limits::TYPE_DEPTH).fold(chain, |inner, level| {

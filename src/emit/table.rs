@@ -19,37 +19,40 @@ use crate::plan::{Plan, Quantity, Step};
 /// The start of the shape.
 pub(super) mod header {
     use super::Slot;
-    use crate::layout::Scalar::U32;
+    use crate::layout::Scalar::{U8, U16};
 
-    /// How many rows `open` appends.
-    pub const FIRST_ROWS: Slot = Slot(U32, 0);
     /// How many entries fit in the frame.
-    pub const CAPACITY: Slot = Slot(U32, 4);
+    pub const CAPACITY: Slot = Slot(U16, 0);
+    /// How many rows `open` appends.
+    pub const FIRST_ROWS: Slot = Slot(U8, 2);
     /// How many words the frame holds.
-    pub const WORDS: Slot = Slot(U32, 8);
-    pub const NOWAIT: Slot = Slot(U32, 12);
-    pub const SIZE: i64 = 16;
+    pub const WORDS: Slot = Slot(U8, 3);
+    pub const NOWAIT: Slot = Slot(U8, 4);
+    pub const SIZE: i64 = 8;
 }
 
 /// One row of the shape. `*_WORD` fields number the frame's words, of which word 0 is always 1.
+/// An offset or size that does not fit its field goes into the word.
 pub(super) mod row {
     use super::Slot;
-    use crate::layout::Scalar::{I32, U16, U32, U64};
+    use crate::layout::Scalar::{I16, I32, U8, U16, U64};
 
     pub const TYPE: Slot = Slot(U64, 0);
-    pub const BASE_OFFSET: Slot = Slot(I32, 8);
-    pub const BEGIN_OFFSET: Slot = Slot(I32, 12);
-    pub const SIZE_FACTOR: Slot = Slot(U32, 16);
-    pub const NAME: Slot = Slot(U32, 20);
-    pub const BASE_WORD: Slot = Slot(U16, 24);
-    pub const BEGIN_WORD: Slot = Slot(U16, 26);
-    pub const SIZE_WORD: Slot = Slot(U16, 28);
-    pub const GUARD_WORD: Slot = Slot(U16, 30);
-    pub const SIZE: i64 = 32;
+    /// Lies in bits that the type does not use.
+    pub const NAME: Slot = Slot(U16, 2);
+    pub const NAME_BITS: i64 = 0xFFFF << 16;
+    pub const BEGIN_OFFSET: Slot = Slot(I32, 8);
+    pub const BASE_OFFSET: Slot = Slot(I16, 12);
+    pub const SIZE_FACTOR: Slot = Slot(U16, 14);
+    pub const BASE_WORD: Slot = Slot(U8, 16);
+    pub const BEGIN_WORD: Slot = Slot(U8, 17);
+    pub const SIZE_WORD: Slot = Slot(U8, 18);
+    pub const GUARD_WORD: Slot = Slot(U8, 19);
+    pub const SIZE: i64 = 20;
 }
 
-/// So few that a batch's words can be numbered in 16 bits.
-const BATCH_ROWS: usize = 4096;
+/// So few that a batch's words, up to four for each row, can be numbered in a byte.
+const BATCH_ROWS: usize = 63;
 /// Room in the frame for entries that loops add, so that a short list never reaches the heap.
 const SPARE_ENTRIES: usize = 16;
 /// How many merged list items a name spells out.
@@ -95,6 +98,8 @@ impl Table {
             offsets: Vec::new(),
         };
         writer.locations();
+        // Rows have 16 bits for a name's number, so theirs come first.
+        plan.entries.iter().for_each(|entry| _ = writer.name(&entry.sources));
         writer.steps(&plan.steps);
         for walk in &plan.walks {
             writer.name(&[walk.item]);
@@ -182,7 +187,7 @@ impl Writer<'_> {
         };
         for position in rows.clone() {
             let entry = &self.plan.entries[position];
-            let name = self.name(&entry.sources);
+            let name = self.names[&entry.sources[..]];
             let bytes = &mut self.shape[row_offset(position) as usize..];
             for (address, word_slot, offset_slot) in [
                 (entry.base, row::BASE_WORD, row::BASE_OFFSET),
@@ -190,12 +195,13 @@ impl Writer<'_> {
             ] {
                 let anchor =
                     if address.term.is_some() { address.run_time_part() } else { 1.into() };
-                let offset = i32::try_from(address.constant.wrapping_sub(anchor.constant));
-                put(bytes, word_slot, word(if offset.is_ok() { anchor } else { address }));
-                put(bytes, offset_slot, offset.unwrap_or(0).into());
+                let offset = address.constant.wrapping_sub(anchor.constant);
+                let fits = offset_slot.0.wrap(offset) == offset;
+                put(bytes, word_slot, word(if fits { anchor } else { address }));
+                put(bytes, offset_slot, if fits { offset } else { 0 });
             }
             let size = entry.size;
-            let (count, factor) = match size.as_constant().map(u32::try_from) {
+            let (count, factor) = match size.as_constant().map(u16::try_from) {
                 Some(Ok(size)) => (1.into(), size.into()),
                 _ => (size.count, size.unit),
             };

@@ -26,6 +26,8 @@ pub(super) struct Planning<'a> {
     pub copies_in_late: bool,
     /// The bases of the blocks from which iterators take pieces.
     pub iterated_blocks: FxHashSet<Quantity>,
+    /// Likewise for `ompx_hold`.
+    pub held_blocks: FxHashSet<Quantity>,
     pub errors: Vec<Error>,
 }
 
@@ -43,6 +45,7 @@ impl<'a> Planning<'a> {
             uses_mappers: FxHashMap::default(),
             copies_in_late: false,
             iterated_blocks: FxHashSet::default(),
+            held_blocks: FxHashSet::default(),
             errors: Vec::new(),
         }
     }

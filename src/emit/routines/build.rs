@@ -60,8 +60,11 @@ pub(super) fn append<'b, B: Builder>(list: &List<'b, B>, offset: Word<'b, B>, co
     count.times(|index| {
         let (row, position) = (rows + index * row::SIZE, len + index);
         let word = |slot| words.element(I64, row.get(slot));
-        let (live, ty, name) =
-            (word(row::GUARD_WORD), row.get(row::TYPE), list.name(row.get(row::NAME)));
+        let (live, ty, name) = (
+            word(row::GUARD_WORD),
+            row.get(row::TYPE) & !row::NAME_BITS,
+            list.name(row.get(row::NAME)),
+        );
         let units = live.select(word(row::SIZE_WORD), 0);
         let size = units * row.get(row::SIZE_FACTOR);
         check_lengths(units | size, name);

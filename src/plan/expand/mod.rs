@@ -17,7 +17,7 @@ use super::planning::Planning;
 use super::resolve::{Block, Located, Names, Owner};
 use super::{Local, Quantity, Size, Step};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::{DirectiveKind, Item, MapItem, MapType, Mapper};
+use crate::clause::{DirectiveKind, Item, MapItem, MapType, Mapper, Modifiers};
 use crate::error::{Result, error};
 
 /// Bytes of one block that a list item asks for.
@@ -91,6 +91,12 @@ impl<'a> Planning<'a> {
         valid.sort_by_key(|each| {
             (each.clause.map_type == Some(MapType::Delete), !each.clause.iterators.is_empty())
         });
+        for each in valid.iter().filter(|each| each.clause.modifiers.contains(Modifiers::OMPX_HOLD))
+        {
+            let block =
+                self.locate(&each.item.place, &Names::default()).map(|located| located.block.base);
+            self.held_blocks.extend(block);
+        }
         self.expand_items(scope, &valid, &Names::default(), None);
     }
 
@@ -213,11 +219,15 @@ impl<'a> Planning<'a> {
         &mut self,
         scope: &mut Scope,
         mut located: Located,
-        subject: Subject<'_>,
+        mut subject: Subject<'_>,
         mapper: Option<&str>,
     ) -> Result<()> {
         let (item, is_update) = (subject.item, self.kind() == DirectiveKind::Update);
         self.expect_address(&located, item)?;
+        // A block has one kind of count, and its members must all look at that.
+        if self.held_blocks.contains(&located.block.base) {
+            subject.request.flags |= Flags::OMPX_HOLD;
+        }
         if located.assumed_size && is_update {
             return Err(error!(MissingLength, "the length of `{item}` is not known")
                 .with_help("give the section a length"));

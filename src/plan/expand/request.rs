@@ -86,7 +86,8 @@ impl Request {
             motion,
             flags,
             handling,
-            attach_always: clause.modifiers.contains(Modifiers::ATTACH_ALWAYS),
+            attach_always: clause.modifiers.contains(Modifiers::ATTACH_ALWAYS)
+                || outer.is_some_and(|outer| outer.attach_always),
         }
     }
 

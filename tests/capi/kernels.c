@@ -1,8 +1,10 @@
-// The image of run.c.
+// The image of run.c: one kernel, for either order that the planner may give its parameters.
 
 long resident = 5;
 
-void add(void *runtime, long amount, long *to) {
+void add_0(void *runtime, long *x, long amount) {
   (void)runtime;
-  *to += amount + resident;
+  *x += amount + resident;
 }
+
+void add_1(void *runtime, long amount, long *x) { add_0(runtime, x, amount); }

@@ -96,7 +96,7 @@ static void follow(Reader *reader, const OmpMapStep *steps, size_t count) {
       inner.locals[walk->address] = a;
       if (a) follow(&inner, walk->body, walk->body_count);
       reader->copied_in = inner.copied_in;
-    } else {
+    } else if (step->kind != OMP_MAP_STEP_WALKS) {  // No walk was left waiting.
       CHECK(step->kind == OMP_MAP_STEP_APPEND);
       const OmpMapEntry *entry = &reader->plan.entries[step->index];
       for (size_t n = 0; n < step->count; n++, entry++)

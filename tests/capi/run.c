@@ -4,7 +4,7 @@
 #include "test.h"
 
 static OmpMapRuntime runtime;
-static OmpMapWord add_kernel;
+static OmpMapKernel kernels[2];
 static void *(*mapped_pointer)(const void *, int);
 static long resident = 5, half_length = 2;
 
@@ -22,16 +22,16 @@ static void load(const char *image, const char *library) {
 
   runtime = MAKE(runtime_load, library, LIST(OmpMapSymbol, {"resident", &resident}, {"half", &half_length}));
   OmpMapOffload offload = MAKE(offload, "run.c", 0);
-  OmpMapKernel kernel = GET(OmpMapKernelInfo, offload_named_kernel, offload, "add", 2).id;
+  kernels[0] = GET(OmpMapKernelInfo, offload_named_kernel, offload, "add_0", 2).id;
+  kernels[1] = GET(OmpMapKernelInfo, offload_named_kernel, offload, "add_1", 2).id;
   OmpMapGlobal global = GET(OmpMapGlobal, offload_global, offload, "resident", 8, false);
   CHECK(!strcmp(global.name, "resident") && !global.is_reference);
   FAILS(INVALID_IMAGE, offload_image, offload, "host", bytes, 10);
   FAILS(INVALID_IMAGE, register, runtime, offload);
-  FAILS(INVALID_ARGUMENT, registered_kernel, kernel, NOWHERE);
+  FAILS(INVALID_ARGUMENT, registered_kernel, kernels[0], NOWHERE);
   CALL(offload_image, offload, "host", bytes, size);
   CALL(register, runtime, offload);
   FAILS(INVALID_ARGUMENT, register, runtime, offload);
-  add_kernel = MAKE(registered_kernel, kernel);
   mapped_pointer = (void *)MAKE(registered_symbol, offload, "omp_get_mapped_ptr");
 }
 
@@ -45,7 +45,8 @@ static void launch_and_host_version(void) {
   CALL(add_control, target, &(OmpMapControl){.condition = MAKE(operand, target, "on_device", OMP_MAP_I8)});
   OmpMapPlan plan = MAKE(plan, target);
   const OmpMapOperand *order = GET(OmpMapPlanData, plan_data, plan).operands;
-  CHECK(order[0].parameter == 1 && order[1].parameter == 0 && order[2].parameter == -1);
+  CHECK((order[0].parameter ^ order[1].parameter) == 1 && order[2].parameter == -1);
+  OmpMapWord add_kernel = MAKE(registered_kernel, kernels[order[0].parameter]);
 
   long x = 100, amount = 20;
   OmpMapWord operands[] = {AT(&x), AT(&amount), AT(&resident), true};

@@ -30,8 +30,9 @@ impl<'ctx> Generator<'_, 'ctx> {
         };
         let (builder, order) =
             (self.builder.as_mut_ptr(), LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic);
-        // SAFETY: the builder has a position and the values are live. inkwell takes only integers.
         let atomically = || {
+            // SAFETY: the builder has a position and the values are live.
+            // inkwell's own method takes only integers.
             Ok(unsafe {
                 Llvm::new(LLVMBuildAtomicRMW(
                     builder,

@@ -1,8 +1,8 @@
 //! Arrays whose shape is data: Fortran's descriptors and NumPy's arrays.
 
 use super::{
-    Axis, Directive, DirectiveKind, Expr, Item, MapClause, MapType, Mapper, Modifiers, Place,
-    Subscript,
+    Axis, Directive, DirectiveKind, Expr, Item, MapClause, MapItem, MapType, Mapper, Modifiers,
+    Place, Subscript,
 };
 use crate::error::{Result, error};
 use crate::layout::{CHAR, INT, LONG, Record, SIZE, Scalar, TypeId, Types};
@@ -165,24 +165,25 @@ impl Descriptor {
         self.data.view(offset, &self.element_size, axes)
     }
 
-    /// The list items that bring the header along with `elements`.
-    fn items(
-        &self,
-        mut clause: MapClause,
-        elements: Item,
-        header: Option<MapClause>,
-    ) -> Vec<(MapClause, Item)> {
-        let copies_header =
-            header.as_ref().is_some_and(|header| header.map_type == Some(MapType::To));
-        let mut items = Vec::new();
-        if let Some(mut header) = header {
-            header.modifiers |= clause.modifiers & (Modifiers::CLOSE | Modifiers::OMPX_HOLD);
-            header.iterators.clone_from(&clause.iterators);
-            let item = |place: &Place| Item { span: elements.span.clone(), ..place.into() };
-            items.extend(self.header.iter().map(|place| (header.clone(), item(place))));
-        }
-        clause.modifiers.set(Modifiers::ATTACH_ALWAYS, copies_header);
-        items.push((clause, elements));
+    /// The list items that bring the header along with `elements` on this kind of directive.
+    fn items(&self, kind: DirectiveKind, mut clause: MapClause, elements: Item) -> Vec<MapItem> {
+        let mut header = match (kind, clause.map_type) {
+            (DirectiveKind::Update, _) => return vec![MapItem { clause, item: elements }],
+            (DirectiveKind::ExitData, Some(MapType::Delete)) => MapType::Delete.into(),
+            (DirectiveKind::ExitData, _) => MapType::Release.into(),
+            _ => {
+                clause.modifiers |= Modifiers::ATTACH_ALWAYS;
+                MapType::To.with(Modifiers::ALWAYS)
+            }
+        };
+        header.modifiers |= clause.modifiers & (Modifiers::CLOSE | Modifiers::OMPX_HOLD);
+        header.iterators.clone_from(&clause.iterators);
+        let part = |place: &Place| MapItem {
+            clause: header.clone(),
+            item: Item { span: elements.span.clone(), ..place.into() },
+        };
+        let mut items: Vec<_> = self.header.iter().map(part).collect();
+        items.push(MapItem { clause, item: elements });
         items
     }
 }
@@ -199,16 +200,7 @@ impl Directive {
         descriptor: &Descriptor,
         elements: impl Into<Item>,
     ) -> &mut Self {
-        let clause = clause.into();
-        let header = match (self.kind, clause.map_type) {
-            (DirectiveKind::Update, _) => None,
-            (DirectiveKind::ExitData, Some(MapType::Delete)) => Some(MapType::Delete.into()),
-            (DirectiveKind::ExitData, _) => Some(MapType::Release.into()),
-            _ => Some(MapType::To.with(Modifiers::ALWAYS)),
-        };
-        for (clause, item) in descriptor.items(clause, elements.into(), header) {
-            self.map(clause, item);
-        }
+        self.items.extend(descriptor.items(self.kind, clause.into(), elements.into()));
         self
     }
 }
@@ -222,10 +214,8 @@ impl Mapper {
         descriptor: &Descriptor,
         elements: impl Into<Item>,
     ) -> &mut Self {
-        let header = Some(MapType::To.with(Modifiers::ALWAYS));
-        for (clause, item) in descriptor.items(clause.into(), elements.into(), header) {
-            self.map(clause, item);
-        }
+        // The planner fits a mapper's items to each directive that uses it.
+        self.items.extend(descriptor.items(DirectiveKind::Target, clause.into(), elements.into()));
         self
     }
 }

@@ -1,5 +1,7 @@
 //! What the emitter needs of a back end.
 
+use std::fmt::Write;
+
 use super::Routine;
 use crate::Result;
 use crate::abi::Signature;
@@ -118,10 +120,10 @@ impl Constant {
     pub const ALIGN: u32 = 8;
 
     pub(crate) fn new(purpose: &str, bytes: Vec<u8>) -> Self {
-        Self {
-            name: format!("omp_map.{purpose}.{:016x}", xxhash_rust::xxh3::xxh3_64(&bytes)),
-            bytes,
-        }
+        let hash = xxhash_rust::xxh3::xxh3_64(&bytes);
+        let mut name = String::with_capacity(32);
+        _ = write!(name, "omp_map.{purpose}.{hash:x}");
+        Self { name, bytes }
     }
 
     /// A symbol made from a hash of the bytes, by which a module can share equal constants.

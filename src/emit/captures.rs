@@ -44,13 +44,10 @@ impl<V: Copy> Captures<V> {
     }
 }
 
-pub(super) fn collect<'b, B: Builder>(
+pub(super) fn collect<'b, B: Builder + 'b>(
     plan: &Plan,
     mut word_for: impl FnMut(&CapturePlan) -> Word<'b, B>,
-) -> Captures<B::Value>
-where
-    B: 'b,
-{
+) -> Captures<B::Value> {
     let captures = plan.captures.iter().map(|capture| {
         let Word { builder, value } = word_for(capture);
         let pointer = || builder.narrow(value, crate::layout::Scalar::Pointer);
@@ -118,7 +115,7 @@ impl<V: Copy> HostRegion<V> {
             let bytes = values.get(size.count) * size.unit;
             let storage = on_stack(builder, size, align).unwrap_or_else(|| {
                 let name =
-                    super::table::name_of(&plan.operands[capture.variable.index].name, plan.span());
+                    super::names::name_of(&plan.operands[capture.variable.index].name, plan.span());
                 let memory = allocated(
                     builder.invoke(functions::MALLOC, &[bytes + 1]),
                     builder.c_string(&name),

@@ -13,6 +13,7 @@ mod builder;
 mod captures;
 mod evaluate;
 mod list;
+mod names;
 mod phases;
 mod routines;
 mod steps;
@@ -47,11 +48,11 @@ fn with_list<'a, B: Builder, const N: usize>(
     mut body: impl FnMut(&Phases) -> [Word<'a, B>; N],
     mut otherwise: impl FnMut() -> [Word<'a, B>; N],
 ) -> [Word<'a, B>; N] {
-    let phases = Phases::of(list.values.plan);
+    let phases = &list.table.phases;
     let mut run = || {
         list.build();
         phases.prepare(list);
-        body(&phases)
+        body(phases)
     };
     match list.values.plan.condition {
         None => run(),
@@ -121,7 +122,7 @@ impl<V: Copy> DataRegion<V> {
         builder.check().map(|()| Self {
             captures,
             frame: this.value,
-            phases: Phases::of(plan),
+            phases: list.table.phases.clone(),
             conditional,
         })
     }

@@ -1,6 +1,7 @@
 //! Chooses the routines that a plan needs around the runtime's call, so that a plain directive
 //! pays for none of the others.
 
+use super::routines::PREPARATIONS;
 use super::steps::ListBuilder;
 use super::word::{Code, Word};
 use super::{Builder, Routine};
@@ -28,7 +29,17 @@ impl Phases {
         }
     }
 
-    /// The work on a finished list that comes before the runtime sees it.
+    /// A bit for each routine that entering the list must run first.
+    pub fn preparations(&self, plan: &Plan) -> i64 {
+        let is_wanted = |routine| match routine {
+            Routine::LookUp => self.handling.contains(Handling::LOOK_UP),
+            Routine::FindAliases => plan.may_alias,
+            _ => self.flags.contains(Flags::ATTACH),
+        };
+        (0..).zip(PREPARATIONS).map(|(bit, routine)| i64::from(is_wanted(routine)) << bit).sum()
+    }
+
+    /// The rarer work on a finished list that comes before the runtime sees it.
     pub fn prepare<B: Builder>(&self, list: &ListBuilder<'_, B>) {
         let plan = list.values.plan;
         let is_iterated_exit =
@@ -38,9 +49,7 @@ impl Phases {
             (self.flags.contains(Flags::PRESENT) && !plan.unified_memory, Routine::CheckPresent),
             (is_iterated_exit && self.flags.contains(Flags::FROM), Routine::CopyBackFirst),
             (self.handling.contains(Handling::REFRESH), Routine::Refresh),
-            (self.handling.contains(Handling::LOOK_UP), Routine::LookUp),
-            (plan.may_alias, Routine::FindAliases),
-            (self.flags.contains(Flags::ATTACH), Routine::DecideAttachments),
+            (plan.may_alias && plan.kind == DirectiveKind::ExitData, Routine::FindAliases),
         ];
         wanted.into_iter().for_each(|(wanted, routine)| run_if(wanted, routine, list.frame));
     }

@@ -17,7 +17,7 @@ const SEPARATOR_STRIDE: i64 = i64::MIN + 1;
 pub(super) struct ListBuilder<'a, B: Builder> {
     pub values: Evaluator<'a, B>,
     pub frame: Word<'a, B>,
-    table: &'a Table,
+    pub table: &'a Table,
 }
 
 impl<'a, B: Builder> ListBuilder<'a, B> {

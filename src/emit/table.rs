@@ -4,15 +4,13 @@
 //! that the code at a directive only stores those words. It holds no text, and directives of the
 //! same form share it. The *text* holds the location and the names.
 
-use std::fmt::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::Constant;
 use super::list::type_word;
-use crate::Span;
+use super::names::{Names, Numbers};
+use super::phases::Phases;
 use crate::abi::structs::Slot;
 use crate::plan::{Plan, Quantity, Step};
 
@@ -28,6 +26,8 @@ pub(super) mod header {
     /// How many words the frame holds.
     pub const WORDS: Slot = Slot(U8, 3);
     pub const NOWAIT: Slot = Slot(U8, 4);
+    /// A bit for each of [`PREPARATIONS`](crate::emit::routines::PREPARATIONS).
+    pub const PREPARATIONS: Slot = Slot(U8, 5);
     pub const SIZE: i64 = 8;
 }
 
@@ -55,15 +55,6 @@ pub(super) mod row {
 const BATCH_ROWS: usize = 63;
 /// Room in the frame for entries that loops add, so that a short list never reaches the heap.
 const SPARE_ENTRIES: usize = 16;
-/// How many merged list items a name spells out.
-const NAMED_ITEMS: usize = 8;
-
-/// The runtime reads lines and columns with `std::stoi`, which throws past this.
-const LAST_LINE: u32 = i32::MAX as u32;
-
-/// The numbers of the directive's location in the text.
-pub(super) const FULL_LOCATION: i64 = 0;
-pub(super) const BRIEF_LOCATION: i64 = 1;
 
 /// Rows that are appended together, with the words that they need, from word 1 on.
 pub(super) struct Batch {
@@ -74,11 +65,12 @@ pub(super) struct Batch {
 pub(super) struct Table {
     pub shape: Constant,
     pub text: Constant,
+    pub phases: Phases,
     pub capacity: usize,
     pub word_count: usize,
     /// By ascending row.
     batches: Vec<Batch>,
-    names: FxHashMap<Box<[u32]>, u32>,
+    names: Numbers,
 }
 
 impl Table {
@@ -89,23 +81,21 @@ impl Table {
     }
 
     fn new(plan: &Plan) -> Self {
-        let mut writer = Writer {
-            plan,
-            shape: vec![0; row_offset(plan.entries.len()) as usize],
-            batches: Vec::new(),
-            names: FxHashMap::default(),
-            strings: String::with_capacity(256),
-            offsets: Vec::new(),
-        };
-        writer.locations();
+        let mut names = Names::new(plan);
+        let mut shape = vec![0; row_offset(plan.entries.len()) as usize];
         // Rows have 16 bits for a name's number, so theirs come first.
-        plan.entries.iter().for_each(|entry| _ = writer.name(&entry.sources));
+        for (position, entry) in plan.entries.iter().enumerate() {
+            let bytes = &mut shape[row_offset(position) as usize..];
+            put(bytes, row::TYPE, type_word(entry));
+            put(bytes, row::NAME, names.number(&entry.sources).into());
+        }
+        let mut writer = Writer { plan, shape, batches: Vec::with_capacity(1), names };
         writer.steps(&plan.steps);
         for walk in &plan.walks {
-            writer.name(&[walk.item]);
+            writer.names.number(&[walk.item][..].into());
             writer.steps(&walk.body);
         }
-        let Writer { mut shape, mut batches, names, strings, offsets, .. } = writer;
+        let Writer { mut shape, mut batches, names, .. } = writer;
 
         let first_rows = if matches!(plan.steps.first(), Some(Step::Append(_))) {
             batches[0].rows.len()
@@ -118,12 +108,20 @@ impl Table {
         put(&mut shape, header::FIRST_ROWS, first_rows as i64);
         put(&mut shape, header::CAPACITY, capacity as i64);
         put(&mut shape, header::WORDS, word_count as i64);
+        let phases = Phases::of(plan);
         put(&mut shape, header::NOWAIT, plan.nowait.into());
+        put(&mut shape, header::PREPARATIONS, phases.preparations(plan));
 
-        let index =
-            offsets.iter().flat_map(|offset| ((4 * offsets.len() + offset) as u32).to_le_bytes());
-        let text = Constant::new("names", index.chain(strings.bytes()).collect());
-        Self { shape: Constant::new("shape", shape), text, capacity, word_count, batches, names }
+        let (text, names) = names.finish();
+        Self {
+            shape: Constant::new("shape", shape),
+            text,
+            capacity,
+            word_count,
+            batches,
+            names,
+            phases,
+        }
     }
 
     pub fn batches(&self, rows: &Range<usize>) -> &[Batch] {
@@ -150,9 +148,7 @@ struct Writer<'p> {
     plan: &'p Plan,
     shape: Vec<u8>,
     batches: Vec<Batch>,
-    names: FxHashMap<Box<[u32]>, u32>,
-    strings: String,
-    offsets: Vec<usize>,
+    names: Names<'p>,
 }
 
 impl Writer<'_> {
@@ -168,26 +164,26 @@ impl Writer<'_> {
                 Step::If { then, otherwise, .. } => {
                     [then, otherwise].into_iter().for_each(|arm| self.steps(arm))
                 }
-                Step::Strided(strided) => _ = self.name(&strided.first.sources),
+                Step::Strided(strided) => _ = self.names.number(&strided.first.sources),
                 Step::Visit { .. } | Step::Walks => {}
             }
         }
     }
 
     fn batch(&mut self, rows: Range<usize>) {
-        let (mut words, mut numbers) = (Vec::new(), FxHashMap::default());
+        let mut words = Vec::with_capacity(2 * rows.len());
         let mut word = |quantity: Quantity| {
             if quantity == 1.into() {
                 return 0;
             }
-            *numbers.entry(quantity).or_insert_with(|| {
+            let known = words.iter().rposition(|&word| word == quantity);
+            1 + known.unwrap_or_else(|| {
                 words.push(quantity);
-                words.len() as i64
-            })
+                words.len() - 1
+            }) as i64
         };
         for position in rows.clone() {
             let entry = &self.plan.entries[position];
-            let name = self.names[&entry.sources[..]];
             let bytes = &mut self.shape[row_offset(position) as usize..];
             for (address, word_slot, offset_slot) in [
                 (entry.base, row::BASE_WORD, row::BASE_OFFSET),
@@ -208,63 +204,7 @@ impl Writer<'_> {
             put(bytes, row::SIZE_WORD, word(count));
             put(bytes, row::SIZE_FACTOR, factor);
             put(bytes, row::GUARD_WORD, entry.guard.map_or(0, &mut word));
-            put(bytes, row::TYPE, type_word(entry));
-            put(bytes, row::NAME, name.into());
         }
         self.batches.push(Batch { rows, words });
     }
-
-    /// A location has the form `;file;function;line;column;;`. The runtime copies and splits it for
-    /// every entry and every transfer, whether or not it prints it, and that is a third of its time.
-    /// So there is also a brief one, which `std::string` holds without allocating.
-    fn locations(&mut self) {
-        let (plan, text) = (self.plan, &mut self.strings);
-        write_fields(
-            text,
-            [file(plan.span()), plan.function.as_deref().unwrap_or("unknown")],
-            plan.span(),
-        );
-        self.offsets.extend([0, text.len()]);
-        let (line, column) = plan.span().map_or((0, 0), |span| (span.line, span.column));
-        _ = write!(text, ";;;{};{}\0", line.min(LAST_LINE), column.min(LAST_LINE));
-    }
-
-    /// Names have the form `;expression;file;line;column;;`.
-    fn name(&mut self, items: &[u32]) -> u32 {
-        if let Some(&known) = self.names.get(items) {
-            return known;
-        }
-        let number = self.offsets.len() as u32;
-        self.offsets.push(self.strings.len());
-        self.names.insert(items.into(), number);
-
-        let span = items
-            .iter()
-            .find_map(|&item| self.plan.items[item as usize].span())
-            .or(self.plan.span());
-        let text = self.plan.describe_items(items, NAMED_ITEMS);
-        write_fields(&mut self.strings, [&text, file(span)], span);
-        number
-    }
-}
-
-/// The name of something that is not a list item.
-pub(super) fn name_of(text: &str, span: Option<&Span>) -> String {
-    let mut name = String::new();
-    write_fields(&mut name, [text, file(span)], span);
-    name
-}
-
-fn file(span: Option<&Span>) -> &str {
-    span.map_or("unknown", |span| &span.file)
-}
-
-/// The runtime splits at semicolons and has no escape for one.
-fn write_fields(text: &mut String, fields: [&str; 2], span: Option<&Span>) {
-    for field in fields {
-        text.push(';');
-        text.extend(field.chars().map(|c| if c == ';' || c == '\0' { ',' } else { c }));
-    }
-    let (line, column) = span.map_or((0, 0), |span| (span.line, span.column));
-    _ = write!(text, ";{};{};;\0", line.min(LAST_LINE), column.min(LAST_LINE));
 }

@@ -37,7 +37,7 @@ impl<'a> Planning<'a> {
             config,
             types: config.types,
             directive,
-            terms: Terms::default(),
+            terms: Terms::with_capacity(2 * directive.operands.len() + 4),
             items: Vec::with_capacity(directive.items.len()),
             entries: Vec::new(),
             footprints: Vec::new(),

@@ -1,6 +1,6 @@
 //! A plan as a table that a person can read.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
 
 use super::{Entry, Handling, Passing, Plan, Quantity, Size, Step, Term, TermId};
 use crate::OffloadMappingFlags as Flags;
@@ -23,22 +23,14 @@ impl Plan {
         self.quantity(quantity, 0)
     }
 
-    pub(crate) fn describe_items(&self, sources: &[u32], most: usize) -> String {
-        let mut text = String::new();
+    /// Appends the text of the first `most` of these list items.
+    pub(crate) fn write_items(&self, text: &mut String, sources: &[u32], most: usize) {
         for (position, &source) in sources.iter().take(most).enumerate() {
-            _ = fmt::Write::write_fmt(
-                &mut text,
-                format_args!(
-                    "{}{}",
-                    if position > 0 { ", " } else { "" },
-                    self.items[source as usize]
-                ),
-            );
+            *text += if position > 0 { ", " } else { "" };
+            _ = write!(text, "{}", self.items[source as usize]);
         }
         if sources.len() > most {
-            format!("{text} and {} more", sources.len() - most)
-        } else {
-            text
+            _ = write!(text, " and {} more", sources.len() - most);
         }
     }
 
@@ -112,14 +104,9 @@ impl Plan {
             }
             _ => self.describe(entry.base),
         };
-        Line::Row([
-            label,
-            flags,
-            base,
-            self.describe(entry.begin),
-            self.size(entry.size),
-            self.describe_items(&entry.sources, SHOWN_ITEMS),
-        ])
+        let mut items = String::new();
+        self.write_items(&mut items, &entry.sources, SHOWN_ITEMS);
+        Line::Row([label, flags, base, self.describe(entry.begin), self.size(entry.size), items])
     }
 
     fn lines(&self, steps: &[Step], depth: usize, lines: &mut Vec<Line>) {

@@ -98,6 +98,11 @@ pub(crate) struct Terms {
 }
 
 impl Terms {
+    pub fn with_capacity(count: usize) -> Self {
+        let known = FxHashMap::with_capacity_and_hasher(count, Default::default());
+        Self { list: Vec::with_capacity(count), known, labels: FxHashMap::default() }
+    }
+
     pub fn get(&self, id: TermId) -> Option<&Term> {
         self.list.get(id.index()).map(|(term, _)| term)
     }

@@ -25,6 +25,8 @@ pub struct Llvm<'a, 'ctx> {
     context: ContextRef<'ctx>,
 }
 
+type Arguments<T> = smallvec::SmallVec<[T; 16]>;
+
 /// inkwell's builder fails only without a position, which [`Builder::check`] rules out.
 fn built<T>(result: Result<T, BuilderError>) -> T {
     result.expect("the builder has an insertion point")
@@ -65,7 +67,7 @@ impl<'a, 'ctx> Llvm<'a, 'ctx> {
     }
 
     pub(super) fn function_type(&self, signature: Signature<'_>) -> FunctionType<'ctx> {
-        let parameters: Vec<BasicMetadataTypeEnum<'ctx>> =
+        let parameters: Arguments<BasicMetadataTypeEnum<'ctx>> =
             signature.parameters.iter().map(|&scalar| self.type_of(scalar).into()).collect();
         match signature.result {
             Some(scalar) => self.type_of(scalar).fn_type(&parameters, false),
@@ -75,6 +77,7 @@ impl<'a, 'ctx> Llvm<'a, 'ctx> {
 
     fn as_int(&self, word: BasicValueEnum<'ctx>) -> IntValue<'ctx> {
         match word {
+            BasicValueEnum::IntValue(whole) if whole.get_type().get_bit_width() == 64 => whole,
             BasicValueEnum::PointerValue(pointer) => {
                 built(self.builder.build_ptr_to_int(pointer, self.context.i64_type(), ""))
             }
@@ -215,8 +218,10 @@ impl<'ctx> Builder for Llvm<'_, 'ctx> {
     }
 
     fn narrow(&self, word: Self::Value, scalar: Scalar) -> Self::Value {
-        if scalar == Scalar::Pointer {
-            return self.as_pointer(word).into();
+        match scalar {
+            Scalar::Pointer => return self.as_pointer(word).into(),
+            Scalar::I64 | Scalar::U64 => return self.as_int(word).into(),
+            _ => {}
         }
         let bits = built(self.builder.build_int_truncate_or_bit_cast(
             self.as_int(word),
@@ -294,8 +299,7 @@ impl<'ctx> Builder for Llvm<'_, 'ctx> {
             Some(first) => at_entry.position_before(&first),
             None => at_entry.position_at_end(entry),
         }
-        let slot =
-            built(at_entry.build_alloca(self.context.i8_type().array_type(size), "omp_map.slot"));
+        let slot = built(at_entry.build_alloca(self.context.i8_type().array_type(size), ""));
         _ = slot.as_instruction().map(|alloca| alloca.set_alignment(align));
         self.as_pointer(slot.into()).into()
     }
@@ -342,7 +346,7 @@ impl<'ctx> Builder for Llvm<'_, 'ctx> {
                 function.as_global_value().as_pointer_value()
             }
         };
-        let arguments: Vec<_> = words
+        let arguments: Arguments<_> = words
             .iter()
             .zip(signature.parameters)
             .map(|(&word, &scalar)| self.narrow(word, scalar).into())

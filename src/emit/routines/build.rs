@@ -6,7 +6,8 @@ use crate::abi::structs::{INITIAL_DEVICE, Slot, ident};
 use crate::emit::list::{
     Arrays, Column, ENTRY_BYTES, List, allocated, check_lengths, frame, stop_if,
 };
-use crate::emit::table::{BRIEF_LOCATION, FULL_LOCATION, header, row};
+use crate::emit::names::{BRIEF_LOCATION, FULL_LOCATION};
+use crate::emit::table::{header, row};
 use crate::emit::word::{Code, Word};
 use crate::emit::{Builder, Routine};
 use crate::layout::Scalar::I64;

@@ -18,6 +18,7 @@ use crate::layout::Scalar::{I64, Pointer};
 
 pub(super) use build::DEFAULT_DEVICE;
 pub(super) use queue::drain;
+pub(super) use transfer::PREPARATIONS;
 
 /// What a routine's body gives back: a word, or nothing.
 trait Outcome<B: Builder> {

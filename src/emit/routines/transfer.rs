@@ -4,7 +4,8 @@ use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions::{self, Function};
 use crate::abi::structs::{ident, kernel_args};
 use crate::emit::list::{Arrays, Column, List, frame};
-use crate::emit::table::{FULL_LOCATION, header};
+use crate::emit::names::FULL_LOCATION;
+use crate::emit::table::header;
 use crate::emit::word::{Code, Word};
 use crate::emit::{Builder, Routine};
 use crate::plan::Handling;
@@ -29,8 +30,21 @@ fn covers<B: Builder>(list: &List<'_, B>, entering: bool) {
         .then(|| _ = builder.run(Routine::Covers, &[list.0, builder.number(i64::from(entering))]));
 }
 
-pub(super) fn enter<B: Builder>(list: &List<'_, B>) {
+/// The work on a finished list that is so common that a call at each directive would cost more
+/// than these routines do in each module.
+pub(in crate::emit) const PREPARATIONS: [Routine; 3] =
+    [Routine::LookUp, Routine::FindAliases, Routine::DecideAttachments];
+
+fn prepare<B: Builder>(list: &List<'_, B>) {
+    let wanted = list.0.get(frame::SHAPE).get(header::PREPARATIONS);
+    for (bit, routine) in PREPARATIONS.into_iter().enumerate() {
+        wanted.has(1_i64 << bit).then(|| _ = list.builder().run(routine, &[list.0]));
+    }
     covers(list, true);
+}
+
+pub(super) fn enter<B: Builder>(list: &List<'_, B>) {
+    prepare(list);
     pass_all(list, functions::DATA_BEGIN, functions::DATA_BEGIN_NOWAIT);
 }
 
@@ -65,7 +79,7 @@ pub(super) fn launch<'b, B: Builder>(
     threads: Word<'b, B>,
     trips: Word<'b, B>,
 ) -> Word<'b, B> {
-    covers(list, true);
+    prepare(list);
     let status = run_kernel(list, kernel, [teams, threads, trips]);
     covers(list, false);
     status

@@ -144,7 +144,8 @@ impl<'a> Planning<'a> {
             Some(value) => self.source(&item.respelled(format!("{item} of {value}")))?,
             None => self.source(item)?,
         };
-        let item = &located.spell(item);
+        let applied = located.mapped_as.is_some().then(|| located.spell(item));
+        let item = applied.as_ref().unwrap_or(item);
         let source =
             outer.filter(|_| located.block.depth == depth).map_or(own, |outer| outer.source);
         let subject = Subject {

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::value::past_limits;
 use super::{Block, Dimension, Located, Names, Owner};
 use crate::clause::{Access, BinaryOp, DeclareTarget, Expr, OperandId, Place, PlaceKind, Section};
@@ -15,22 +17,37 @@ const MAX_RANK: usize = 64;
 
 impl Planning<'_> {
     pub fn locate(&mut self, place: &Place, names: &Names) -> Result<Located> {
-        match place.kind() {
-            &PlaceKind::Variable(id, _) => self.locate_variable(id, names),
-            PlaceKind::MapperVariable(name) => names.mapped.clone().ok_or_else(|| {
-                error!(InvalidAccess, "`{name}` is a mapper's variable, used outside the mapper")
-            }),
-            &PlaceKind::At { ref address, ty, .. } => Ok(Located::new(
-                Block::at(self.evaluate(address, names)?),
-                ty,
-                self.types.get(ty)?.align(),
-            )),
-            PlaceKind::PastLimits => Err(past_limits()),
-            PlaceKind::Within(outer, access) => {
-                let located = self.locate(outer, names)?;
-                self.apply(located, outer, access, names)
+        let (mut root, mut path) = (place, SmallVec::<[_; 8]>::new());
+        let mut located = loop {
+            match root.kind() {
+                PlaceKind::Within(outer, access) => {
+                    path.push((outer, access));
+                    root = outer;
+                }
+                &PlaceKind::Variable(id, _) => break self.locate_variable(id, names)?,
+                PlaceKind::MapperVariable(name) => {
+                    let stray = || {
+                        error!(
+                            InvalidAccess,
+                            "`{name}` is a mapper's variable, used outside the mapper"
+                        )
+                    };
+                    break names.mapped.clone().ok_or_else(stray)?;
+                }
+                &PlaceKind::At { ref address, ty, .. } => {
+                    break Located::new(
+                        Block::at(self.evaluate(address, names)?),
+                        ty,
+                        self.types.get(ty)?.align(),
+                    );
+                }
+                PlaceKind::PastLimits => return Err(past_limits()),
             }
+        };
+        while let Some((outer, access)) = path.pop() {
+            self.apply(&mut located, outer, access, names)?;
         }
+        Ok(located)
     }
 
     fn locate_variable(&mut self, id: OperandId, names: &Names) -> Result<Located> {
@@ -73,11 +90,11 @@ impl Planning<'_> {
 
     fn apply(
         &mut self,
-        mut located: Located,
+        located: &mut Located,
         outer: &Place,
         access: &Access,
         names: &Names,
-    ) -> Result<Located> {
+    ) -> Result<()> {
         if located.view.is_some() || located.assumed_size {
             return Err(error!(InvalidAccess, "nothing can follow `{outer}` in a list item")
                 .with_help("give the section a length"));
@@ -106,7 +123,7 @@ impl Planning<'_> {
             Access::When(condition) => {
                 let condition = self.evaluate(condition, names)?;
                 located.condition = Some(self.terms.guarded(located.condition, condition));
-                Ok(located)
+                Ok(())
             }
             Access::View { offset, element_size, axes } => {
                 let &Kind::Pointer(pointee) = self.types.get(located.ty)?.kind() else {
@@ -115,22 +132,22 @@ impl Planning<'_> {
                         "`{outer}` is not a pointer, so it has no view"
                     ));
                 };
-                let mut view = self.follow(located, outer, pointee)?;
-                view.offset = self.evaluate(offset, names)?;
-                view.view = Some(self.evaluate(element_size, names)?);
+                self.follow(located, outer, pointee)?;
+                located.offset = self.evaluate(offset, names)?;
+                located.view = Some(self.evaluate(element_size, names)?);
                 for axis in axes {
                     let (count, stride) = (
                         self.evaluate(&axis.count, names)?,
                         self.evaluate(&axis.byte_stride, names)?,
                     );
-                    view.push_dimension(count, stride, outer)?;
+                    located.push_dimension(count, stride, outer)?;
                 }
-                Ok(view)
+                Ok(())
             }
         }
     }
 
-    fn member(&mut self, mut located: Located, outer: &Place, name: &str) -> Result<Located> {
+    fn member(&mut self, located: &mut Located, outer: &Place, name: &str) -> Result<()> {
         loop {
             let ty = self.types.get(located.ty)?;
             let Some(record) = ty.record() else {
@@ -159,13 +176,13 @@ impl Planning<'_> {
             located.enter(field);
             located.in_union |= record.is_union();
             if !field.name.is_empty() {
-                return Ok(located);
+                return Ok(());
             }
         }
     }
 
-    /// The storage behind a pointer.
-    fn follow(&mut self, pointer: Located, outer: &Place, pointee: TypeId) -> Result<Located> {
+    /// Moves to the storage behind a pointer.
+    fn follow(&mut self, pointer: &mut Located, outer: &Place, pointee: TypeId) -> Result<()> {
         if !pointer.dimensions.is_empty() {
             return Err(error!(
                 NotContiguous,
@@ -175,7 +192,7 @@ impl Planning<'_> {
                 "name each with an iterator, as in `map(iterator(i = 0:n), to: rows[i][0:m])`",
             ));
         }
-        let base = self.read(&pointer, Scalar::Pointer, outer)?;
+        let base = self.read(pointer, Scalar::Pointer, outer)?;
         let block = Block {
             guard: Some(base),
             depth: pointer.block.depth + 1,
@@ -186,22 +203,26 @@ impl Planning<'_> {
         (located.cautious, located.extents) =
             (pointer.cautious || pointer.condition.is_some(), pointer.extents.clone());
         located.mapped_as = pointer.mapped_as.clone();
-        located.block.holder = (!pointer.by_value).then(|| Rc::new(pointer));
-        Ok(located)
+        if pointer.by_value {
+            *pointer = located;
+        } else {
+            pointer.block.holder = Some(Rc::new(std::mem::replace(pointer, located)));
+        }
+        Ok(())
     }
 
     fn subscript(
         &mut self,
-        mut located: Located,
+        located: &mut Located,
         outer: &Place,
         lower: Quantity,
         length: Option<Quantity>,
         step: Quantity,
-    ) -> Result<Located> {
+    ) -> Result<()> {
         let ty = self.types.get(located.ty)?;
         let extent = match *ty.kind() {
             Kind::Pointer(pointee) => {
-                located = self.follow(located, outer, pointee)?;
+                self.follow(located, outer, pointee)?;
                 None
             }
             Kind::Array { .. } => {
@@ -229,7 +250,7 @@ impl Planning<'_> {
         // `p[:0]` is allowed on any pointer, since it only asks where `p` points.
         let is_lookup = count.is_none_or(|count| count == 0.into()) && lower == 0.into();
         let size = self
-            .element_size(&located)
+            .element_size(located)
             .or_else(|error| if is_lookup { Ok(1.into()) } else { Err(error) })?;
         let (start, stride) = (self.terms.mul(lower, size), self.terms.mul(step, size));
         located.offset = self.terms.add(located.offset, start);
@@ -240,7 +261,7 @@ impl Planning<'_> {
         located.skips |=
             step.as_constant().is_some_and(|step| step != 1) && count != Some(1.into());
         located.push_dimension(count.unwrap_or(0.into()), stride, outer)?;
-        Ok(located)
+        Ok(())
     }
 }
 

@@ -64,6 +64,12 @@ impl Planning<'_> {
     /// is not contiguous, the count is then negative, which stops it.
     pub fn make_contiguous(&mut self, located: &mut Located, item: &Item) -> Result<()> {
         let stride = self.element_size(located)?;
+        if located.dimensions.len() < 2
+            && located.dimensions.iter().all(|only| only.stride == stride)
+            && !located.skips
+        {
+            return Ok(());
+        }
         if located.dimensions.iter().any(|each| each.count == 0.into()) {
             located.dimensions = [Dimension { count: 0.into(), stride }][..].into();
             return Ok(());

@@ -25,6 +25,11 @@ impl RuntimeVersion {
         self as u32
     }
 
+    /// Whether asking what is present makes the runtime load pending images, as a directive does.
+    pub const fn loads_images_on_query(self) -> bool {
+        matches!(self, Self::V22)
+    }
+
     /// Whether the runtime understands ATTACH entries. If not, emitted code attaches pointers
     /// itself, with PTR_AND_OBJ.
     pub const fn has_attach_entries(self) -> bool {

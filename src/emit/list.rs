@@ -38,10 +38,10 @@ pub(super) mod frame {
 
 pub(super) const ENTRY_BYTES: i64 = 5 * 8 + 2 * 4;
 
-/// Our own marks travel in bits 16 to 43 of the type, which the runtime does not read.
+/// Our own marks travel in bits 16 to 43 and 47 of the type, which the runtime does not read.
 const HANDLING_SHIFT: u32 = 32;
 /// Marks an entry that shares a cover with the one before it in address order.
-pub(super) const CONTINUES: i64 = 1 << 43;
+pub(super) const CONTINUES: i64 = 1 << 47;
 
 pub(super) fn type_word(entry: &Entry) -> i64 {
     entry.flags.bits() as i64 | handling_bits(entry.handling)

@@ -42,14 +42,20 @@ impl Phases {
     /// The rarer work on a finished list that comes before the runtime sees it.
     pub fn prepare<B: Builder>(&self, list: &ListBuilder<'_, B>) {
         let plan = list.values.plan;
-        let is_iterated_exit =
-            plan.kind == DirectiveKind::ExitData && self.handling.contains(Handling::JOIN_ADJACENT);
+        let is_exit = plan.kind == DirectiveKind::ExitData;
+        let may_lose_copies = self.handling.contains(Handling::JOIN_ADJACENT)
+            || (self.may_grow && self.flags.contains(Flags::DELETE));
+        let asks = self.flags.intersects(Flags::ATTACH | Flags::PRESENT);
         let wanted = [
+            (asks && !plan.runtime.loads_images_on_query(), Routine::LoadImages),
             // Under unified memory the runtime accepts what is absent.
             (self.flags.contains(Flags::PRESENT) && !plan.unified_memory, Routine::CheckPresent),
-            (is_iterated_exit && self.flags.contains(Flags::FROM), Routine::CopyBackFirst),
+            (
+                is_exit && may_lose_copies && self.flags.contains(Flags::FROM),
+                Routine::CopyBackFirst,
+            ),
             (self.handling.contains(Handling::REFRESH), Routine::Refresh),
-            (plan.may_alias && plan.kind == DirectiveKind::ExitData, Routine::FindAliases),
+            (is_exit && plan.may_alias, Routine::FindAliases),
         ];
         wanted.into_iter().for_each(|(wanted, routine)| run_if(wanted, routine, list.frame));
     }

@@ -26,6 +26,7 @@ impl Planning<'_> {
         }
 
         let (mut captures, mut arguments) = (Vec::with_capacity(wanted.len()), Vec::new());
+        let mut aimed = FxHashSet::default();
         for Wanted { variable, mut passing, host, translated, source } in wanted {
             let carries = Some(captures.len());
             let mut argument = |size, flags, handling| {
@@ -47,6 +48,14 @@ impl Planning<'_> {
                 }
                 (&mut Passing::Private { size, .. }, _) => argument(size, Flags::PRIVATE, plain),
                 _ if !translated => argument(empty, Flags::LITERAL, plain),
+                _ if split.contains(&host) || self.iterated_blocks.contains(&host) => {
+                    aimed.insert(host);
+                    argument(
+                        empty,
+                        Flags::MEMBER_OF | Flags::IMPLICIT,
+                        Handling::LOOK_UP | Handling::AIM,
+                    );
+                }
                 (_, None) => argument(empty, Flags::MEMBER_OF | Flags::IMPLICIT, Handling::LOOK_UP),
                 (_, Some(head)) => {
                     (head.flags, head.carries) = (head.flags | Flags::TARGET_PARAM, carries)
@@ -55,8 +64,7 @@ impl Planning<'_> {
             captures.push(CapturePlan { variable, passing, host, parameter: None });
         }
 
-        split.retain(|base| units[first_unit[base]].head.carries.is_some());
-        for unit in units.iter_mut().filter(|unit| split.contains(&unit.head.base)) {
+        for unit in units.iter_mut().filter(|unit| aimed.contains(&unit.head.base)) {
             unit.head.handling |= Handling::JOIN_ABSENT;
         }
         // The runtime packs small private copies together, and aligns them right only in this order.

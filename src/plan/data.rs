@@ -229,8 +229,11 @@ bitflags::bitflags! {
         const FUSIBLE = 256;
         /// A pointer for the kernel. If it already leads to the device, pass that as a literal.
         const LOOK_UP = 512;
-        /// Share a block with any other such entry whose base is the same struct.
+        /// Share a block with any other such entry of the same struct, whose address is the base
+        /// of the next entry.
         const JOIN_SIBLINGS = 1024;
+        /// With [`LOOK_UP`](Self::LOOK_UP): translate by the first entry of this base that is not empty.
+        const AIM = 2048;
     }
 }
 

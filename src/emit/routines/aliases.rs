@@ -48,9 +48,14 @@ pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
                 arrays.add_flags(position, joined.select(CONTINUES, 0) | Flags::MEMBER_OF);
                 arrays.add_flags(joined.select(previous, position), Flags::MEMBER_OF);
             });
+            // An entry that only overlaps does not hide the one that the next may be joined to.
             // An empty entry counts too, on whichever block it points into.
             let size = arrays.get(Column::Size, position);
-            [rank + 1, position, end.max(begin + size.select(size, 1))]
+            [
+                rank + 1,
+                (joined & may_join.equals(0)).select(previous, position),
+                end.max(begin + size.select(size, 1)),
+            ]
         },
     );
 }
@@ -65,8 +70,10 @@ fn joins<'b, B: Builder>(
 ) -> Word<'b, B> {
     let [base, begin, size, ty, _] = arrays.entry(position);
     let same_base = base.equals(arrays.get(Column::Base, previous));
-    let siblings =
-        same_base & (ty & arrays.get(Column::Type, previous)).has(Handling::JOIN_SIBLINGS);
+    let owner = |position: Word<'b, B>| arrays.get(Column::Base, position + 1);
+    let siblings = (ty & arrays.get(Column::Type, previous))
+        .has(Handling::JOIN_SIBLINGS)
+        .and_then(|| owner(position).equals(owner(previous)));
     let (adjacent, bridges) = (
         begin.equals(end) & same_base & ty.has(Handling::JOIN_ADJACENT),
         ty.has(Handling::JOIN_ABSENT) & same_base,

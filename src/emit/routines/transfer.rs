@@ -53,7 +53,7 @@ pub(super) fn exit<B: Builder>(list: &List<'_, B>) {
     covers(list, false);
 }
 
-/// Pieces under an iterator may lie in one block, whose count only the first of them would see at 1.
+/// Entries that loops add may lie in one block, whose count only the first of them would see at 1.
 /// So before any is released, `delete` resets the counts and each copy back is made.
 pub(super) fn copy_back_first<B: Builder>(list: &List<'_, B>) {
     for flag in [Flags::DELETE, Flags::FROM] {
@@ -135,6 +135,11 @@ fn run_kernel<'b, B: Builder>(
         .invoke(functions::TARGET_KERNEL, &[list.0, list.device(), teams, threads, kernel, args])
 }
 
+/// Makes the runtime load its images, if only a directive does that. Until then their globals are absent.
+pub(super) fn load_images<B: Builder>(list: &List<'_, B>) {
+    list.pass(functions::DATA_BEGIN, 0, &list.arrays());
+}
+
 /// The runtime stops on an absent `present` item without saying which, so this says it first.
 pub(super) fn check_present<B: Builder>(list: &List<'_, B>) {
     list.each_with(Flags::PRESENT, |arrays, position, _| {
@@ -155,11 +160,22 @@ pub(super) fn report_if_absent<'b, B: Builder>(
     });
 }
 
-/// Translates the kernel's pointers to data that is already present, for a fifth of an entry's cost.
-pub(super) fn look_up<B: Builder>(list: &List<'_, B>) {
-    list.each_with(Handling::LOOK_UP, |arrays, position, _| {
+/// Aims each of the kernel's pointers at the storage that the list maps for it. One that leads to
+/// present data is translated here, for a fraction of an entry's cost.
+pub(super) fn look_up<'b, B: Builder>(list: &List<'b, B>) {
+    list.each_with(Handling::LOOK_UP, |arrays, position, ty| {
         let pointer = arrays.get(Column::Base, position);
-        let translated = pointer.and_then(|| list.device_address(pointer));
+        let misses = |[other]: [Word<'b, B>; 1]| {
+            let maps = arrays.get(Column::Type, other).lacks(Flags::UNCOUNTED)
+                & arrays.get(Column::Size, other).differs_from(0);
+            other.less_than(position)
+                & (maps & arrays.get(Column::Base, other).equals(pointer)).equals(0)
+        };
+        let start = ty.has(Handling::AIM).select(0, position);
+        let [found] = list.builder().repeat_while([start], misses, |[other]| [other + 1]);
+        arrays.set(Column::Begin, position, arrays.get(Column::Begin, found));
+        let translated = (found.equals(position) & pointer.differs_from(0))
+            .and_then(|| list.device_address(pointer));
         translated.then(|| {
             arrays.set(Column::Base, position, translated);
             arrays.set(Column::Type, position, Flags::TARGET_PARAM | Flags::LITERAL);

@@ -17,7 +17,7 @@ use super::planning::Planning;
 use super::resolve::{Block, Located, Names, Owner};
 use super::{Local, Quantity, Size, Step};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::{DirectiveKind, Item, MapItem, MapType, Mapper, Modifiers};
+use crate::clause::{DirectiveKind, Item, MapItem, Mapper, Modifiers};
 use crate::error::{Result, error};
 
 /// Bytes of one block that a list item asks for.
@@ -86,11 +86,8 @@ impl<'a> Planning<'a> {
             let checked = self.check_clause(&each.clause, Some(kind));
             valid.extend(self.note(checked, Some(&each.item)).map(|()| each));
         }
-        // The runtime exits from last to first, and a copy back must see the count that `delete` leaves.
         // Iterators come after the items that may hold their pointers.
-        valid.sort_by_key(|each| {
-            (each.clause.map_type == Some(MapType::Delete), !each.clause.iterators.is_empty())
-        });
+        valid.sort_by_key(|each| !each.clause.iterators.is_empty());
         for each in valid.iter().filter(|each| each.clause.modifiers.contains(Modifiers::OMPX_HOLD))
         {
             let block =

@@ -74,10 +74,11 @@ impl Planning<'_> {
             // Past the field's range the plan is refused for its size.
             let parent = Flags::member_of(entries.len()).unwrap_or(Flags::MEMBER_OF);
             entries.push(head);
-            let members = members
-                .into_iter()
-                .map(|member| Entry { flags: member.flags.with_member_of(parent), ..member });
-            if self.enters() { &mut entries } else { &mut late }.extend(members);
+            for member in members {
+                let stays = self.enters() || member.flags.contains(Flags::LITERAL);
+                if stays { &mut entries } else { &mut late }
+                    .push(Entry { flags: member.flags.with_member_of(parent), ..member });
+            }
         }
         entries.extend(late);
         if steps.is_empty() {
@@ -159,7 +160,7 @@ impl Planning<'_> {
 
 impl Entry {
     /// A member over the same bytes, which keeps these of the flags.
-    fn member(&self, kept: Flags) -> Self {
+    pub(super) fn member(&self, kept: Flags) -> Self {
         let flags = (self.flags & (kept | Flags::OF_MEMBERS)) | Flags::MEMBER_OF;
         Self { flags, handling: Handling::empty(), carries: None, ..self.clone() }
     }

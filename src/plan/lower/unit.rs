@@ -80,7 +80,7 @@ impl Planning<'_> {
             }
         };
         let shared = (flags & Flags::OF_MEMBERS) | Flags::MEMBER_OF;
-        let members = copies
+        let mut members = copies
             .into_iter()
             .map(|copy| {
                 entry(copy.start, copy.size, copy.flags | shared, copy.handling, copy.sources)
@@ -96,7 +96,7 @@ impl Planning<'_> {
         head.handling
             .set(Handling::HOLDER, self.enters() && ranges.iter().any(|range| range.holds_pointer));
 
-        self.join_pieces_of(&mut head, &all[0]);
+        self.join_pieces_of(&mut head, &mut members, &all[0]);
 
         let attachment = block.holder.as_ref().filter(|_| self.enters()).map(|pointer| {
             let mut flags = Flags::ATTACH;
@@ -138,7 +138,7 @@ impl Planning<'_> {
     }
 
     /// Lets the pieces that iterators take from a block find, at run time, what they belong with.
-    fn join_pieces_of(&mut self, head: &mut Entry, range: &Range) {
+    fn join_pieces_of(&mut self, head: &mut Entry, members: &mut Vec<Entry>, range: &Range) {
         if !self.iterated_blocks.contains(&range.block.base) {
             return;
         }
@@ -147,7 +147,16 @@ impl Planning<'_> {
         } else if let Some(owner) = range.owner.filter(|owner| {
             self.types.size_of(owner.ty).ok() != head.size.as_constant().map(|size| size as u64)
         }) {
-            head.base = self.terms.add(head.base, owner.offset);
+            let base = self.terms.add(head.base, owner.offset);
+            members.insert(
+                0,
+                Entry {
+                    base,
+                    size: Size::bytes(0),
+                    flags: Flags::MEMBER_OF | Flags::LITERAL,
+                    ..head.member(Flags::empty())
+                },
+            );
             head.handling |= Handling::JOIN_SIBLINGS;
         }
     }

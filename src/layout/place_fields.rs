@@ -134,7 +134,9 @@ fn field_align(record: &Record, field: &Field, ty: &Type) -> Result<u64> {
     if field.width == Some(0) {
         return Ok(ty.align.max(asked)); // Packing does not weaken a separator.
     }
-    let natural = if record.packed || field.packed { 1 } else { ty.align };
+    // Under `#pragma pack`, GCC and Clang let even a packed bit-field align its record.
+    let ignores_packing = field.width.is_some() && record.max_field_align.is_some();
+    let natural = if (record.packed || field.packed) && !ignores_packing { 1 } else { ty.align };
     Ok(natural.max(asked).min(record.max_field_align.unwrap_or(u64::MAX)))
 }
 

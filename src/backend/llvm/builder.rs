@@ -4,10 +4,11 @@ use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::BuilderError;
 use inkwell::context::ContextRef;
+use inkwell::llvm_sys::core::LLVMGetGlobalParent;
 use inkwell::module::{Linkage, Module};
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType, IntType};
 use inkwell::values::{
-    BasicValue, BasicValueEnum, FunctionValue, IntValue, PhiValue, PointerValue,
+    AsValueRef, BasicValue, BasicValueEnum, FunctionValue, IntValue, PhiValue, PointerValue,
 };
 use inkwell::{AddressSpace, IntPredicate};
 
@@ -46,6 +47,13 @@ impl<'a, 'ctx> Llvm<'a, 'ctx> {
     /// The inkwell builder.
     pub fn builder(&self) -> &'a inkwell::builder::Builder<'ctx> {
         self.builder
+    }
+
+    fn owns(&self, block: BasicBlock<'ctx>) -> bool {
+        // SAFETY: a function is a global value.
+        let module_of =
+            |function: FunctionValue<'_>| unsafe { LLVMGetGlobalParent(function.as_value_ref()) };
+        block.get_parent().map(module_of) == Some(self.module.as_mut_ptr())
     }
 
     fn int_type(&self, scalar: Scalar) -> IntType<'ctx> {
@@ -191,6 +199,9 @@ impl<'ctx> Builder for Llvm<'_, 'ctx> {
             None => Err(error!(Backend, "the builder has no insertion point in a function")),
             Some(block) if block.get_context() != self.context => {
                 Err(error!(Backend, "the builder and the module have different contexts"))
+            }
+            Some(block) if !self.owns(block) => {
+                Err(error!(Backend, "the builder stands in a function of another module"))
             }
             Some(block) if block.get_terminator().is_some() => {
                 Err(error!(Backend, "the builder's block already has a terminator"))

@@ -1,0 +1,36 @@
+//! Mistakes in the use of the Rust API, its limits, and what it promises about emitted code.
+
+mod clauses;
+mod cranelift;
+mod limits;
+mod llvm;
+mod nowait;
+mod types;
+
+use omp_map::clause::{Directive, DirectiveKind, MapType};
+use omp_map::layout::{INT, Scalar, Types};
+use omp_map::plan::Plan;
+use omp_map::{Error, ErrorCode, Errors};
+
+#[track_caller]
+fn code<T>(result: Result<T, Error>) -> ErrorCode {
+    result.err().expect("an error").code()
+}
+
+/// The code that all the errors share.
+#[track_caller]
+fn codes<T>(result: Result<T, Errors>) -> ErrorCode {
+    let errors = result.err().expect("an error");
+    assert!(errors.iter().all(|error| error.code() == errors[0].code()), "{errors}");
+    errors[0].code()
+}
+
+/// `map(p[0:n])`, whose operands are a pointer and an `I32`.
+fn section_plan(kind: DirectiveKind, amend: impl FnOnce(&mut Directive)) -> Plan {
+    let (mut types, mut directive) = (Types::host().unwrap(), Directive::new(kind));
+    let p = directive.value("p", types.pointer_to(INT).unwrap());
+    let n = directive.operand("n", Scalar::I32);
+    let map_type = if kind == DirectiveKind::ExitData { MapType::From } else { MapType::To };
+    amend(directive.map(map_type, p.section(0, n)));
+    directive.plan(&types).unwrap()
+}

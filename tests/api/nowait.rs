@@ -1,0 +1,55 @@
+//! Which of the runtime's functions a directive calls, with and without `nowait`.
+
+use std::cell::RefCell;
+
+use omp_map::RuntimeVersion;
+use omp_map::clause::DirectiveKind::{EnterData, ExitData, Target, Update};
+use omp_map::emit;
+use omp_map::exec::Runtime;
+use omp_map_tests::Result;
+
+use crate::section_plan;
+
+thread_local! {
+    /// For each call so far, whether it was a `nowait` form.
+    static CALLS: RefCell<Vec<bool>> = RefCell::default();
+}
+
+extern "C" fn data<const NOWAIT: bool>() {
+    CALLS.with_borrow_mut(|calls| calls.push(NOWAIT));
+}
+
+extern "C" fn kernel(_: u64, _: i64, _: i32, _: i32, _: u64, arguments: &[u64; 13]) -> i32 {
+    const FLAGS: usize = 8;
+    CALLS.with_borrow_mut(|calls| calls.push(arguments[FLAGS] & 1 == 1));
+    0
+}
+
+#[test]
+fn nowait_chooses_the_runtimes_nowait_forms() -> Result {
+    let mut runtime = Runtime::load(RuntimeVersion::V22)?;
+    for step in ["begin", "end", "update"] {
+        for (form, function) in [("", data::<false> as *const ()), ("_nowait", data::<true> as _)] {
+            runtime
+                .define_symbol(&format!("__tgt_target_data_{step}{form}_mapper"), function as u64);
+        }
+    }
+    runtime.define_symbol("__tgt_target_kernel", kernel as *const () as u64);
+
+    let values = [1, 2, 3];
+    let operands = [values.as_ptr() as u64, 3];
+    for (kind, nowait) in [EnterData, ExitData, Update, Target]
+        .into_iter()
+        .flat_map(|kind| [(kind, false), (kind, true)])
+    {
+        let plan = section_plan(kind, |directive| _ = nowait.then(|| directive.nowait()));
+        // SAFETY: the operands are three ints and their number.
+        let executor = unsafe { runtime.executor() };
+        match kind {
+            Target => emit::try_launch(&executor, &plan, &operands, 1).map(drop)?,
+            _ => emit::standalone(&executor, &plan, &operands)?,
+        }
+        assert_eq!(CALLS.take(), [nowait], "{kind}");
+    }
+    Ok(())
+}

@@ -1,0 +1,18 @@
+//! Random programs: their types, their memory, and the directives that they run.
+
+mod descriptors;
+mod items;
+mod lower;
+mod marks;
+mod memory;
+mod steps;
+mod syntax;
+mod types;
+mod world;
+
+pub use lower::{Lowered, lower};
+pub use memory::{ARENA, Memory, Role, Slot};
+pub use steps::{Draw, Sequence, Step, sequences};
+pub use syntax::{Access, Bound, Construct, Item, Listed, Lowering, Target, Use};
+pub use types::{element_of, length_field};
+pub use world::{Variable, World};

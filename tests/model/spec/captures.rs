@@ -1,0 +1,119 @@
+//! What a variable means inside a region.
+
+use omp_map::clause::{Category, DefaultMap, DirectiveKind, MapType, Modifiers, Sharing};
+use omp_map::layout::Kind;
+
+use super::{Environment, Mapping};
+use crate::program::{Access, Construct, Use, World};
+
+/// A variable's data-mapping or data-sharing attribute.
+pub enum Attribute {
+    /// The region does not mention it, or reaches it as the code around it does.
+    Untouched,
+    /// A clause lists some of its own storage.
+    Listed,
+    Implicit(MapType, Modifiers),
+    /// A pointer that is private, and starts at the device address of its pointee.
+    Translated,
+    Shared(Sharing),
+}
+
+pub fn attribute(world: &World, construct: &Construct, used: &Use) -> Attribute {
+    if let Some(clause) = used.sharing {
+        return Attribute::Shared(clause);
+    }
+    if construct.kind != DirectiveKind::Target || !used.in_region {
+        return Attribute::Untouched;
+    }
+    let ty = world.variables[used.variable].ty;
+    let category = match world.types.get(ty).unwrap().kind() {
+        Kind::Pointer(_) => Category::Pointer,
+        Kind::Number(_) | Kind::Opaque(_) => Category::Scalar,
+        _ => Category::Aggregate,
+    };
+    let items = construct.listed.iter().map(|listed| &listed.item);
+    let mut paths = items.filter(|item| item.variable == used.variable).map(|item| &item.path);
+    let follows_pointer = |path: &Vec<Access>| {
+        let mut kind = world.types.get(ty).unwrap().kind();
+        path.iter().any(|access| {
+            let inner = match (kind, access) {
+                (Kind::Record(record), Access::Field(name)) => record.find(name).unwrap().ty,
+                (Kind::Array { element, .. }, _) => *element,
+                _ => return true,
+            };
+            kind = world.types.get(inner).unwrap().kind();
+            false
+        })
+    };
+    if !paths.clone().all(follows_pointer) {
+        return Attribute::Listed;
+    }
+    let is_base = paths.next().is_some();
+    if category == Category::Pointer && is_base {
+        return Attribute::Translated;
+    }
+
+    let applies = |&(_, to): &(DefaultMap, Category)| to == Category::All || to == category;
+    let implicit = |map_type| Attribute::Implicit(map_type, Modifiers::empty());
+    match construct.default_map.filter(applies).map_or(DefaultMap::Default, |clause| clause.0) {
+        DefaultMap::Default if category == Category::Pointer => Attribute::Translated,
+        DefaultMap::Default if category == Category::Aggregate => implicit(MapType::ToFrom),
+        DefaultMap::Firstprivate | DefaultMap::Private if is_base => Attribute::Listed,
+        DefaultMap::Default | DefaultMap::Firstprivate => Attribute::Shared(Sharing::Firstprivate),
+        DefaultMap::Private => Attribute::Shared(Sharing::Private),
+        DefaultMap::Alloc => implicit(MapType::Alloc),
+        DefaultMap::To => implicit(MapType::To),
+        DefaultMap::From => implicit(MapType::From),
+        DefaultMap::ToFrom => implicit(MapType::ToFrom),
+        DefaultMap::Present => Attribute::Implicit(MapType::Alloc, Modifiers::PRESENT),
+        DefaultMap::None => unreachable!("it makes the directive invalid"),
+    }
+}
+
+/// What a region must be handed for one variable.
+#[derive(Debug)]
+pub enum Expected {
+    Nothing,
+    /// Storage at one of these addresses.
+    Address(Vec<u64>),
+    /// A private pointer with one of these values.
+    Pointer(Vec<u64>),
+    /// A private copy of the host's bytes.
+    Copy,
+    /// Private storage.
+    Uninitialised,
+}
+
+/// `device` is the environment inside the region. It is empty if the region runs on the host.
+pub fn expected_capture(
+    world: &World,
+    construct: &Construct,
+    used: &Use,
+    (mapping, device): (&Mapping, &Environment),
+) -> Expected {
+    let address = world.variables[used.variable].address;
+    let translated = |value: u64, depth: usize| {
+        let origins = mapping.pieces.iter().map(|piece| (piece.origin, piece.bytes.start));
+        let own =
+            origins.filter(|(origin, _)| (origin.variable, origin.depth) == (used.variable, depth));
+        let mut starts: Vec<_> = own.map(|(_, start)| start).collect();
+        if starts.is_empty() {
+            starts.push(value);
+        }
+        let mut translations = device.translations(value, starts.into_iter());
+        translations.allowed.extend((!translations.is_required).then_some(value));
+        translations.allowed
+    };
+    match attribute(world, construct, used) {
+        Attribute::Untouched => Expected::Nothing,
+        Attribute::Listed | Attribute::Implicit(..) | Attribute::Shared(Sharing::UseDeviceAddr) => {
+            Expected::Address(translated(address, 0))
+        }
+        Attribute::Translated | Attribute::Shared(Sharing::UseDevicePtr) => {
+            Expected::Pointer(translated(world.memory.pointer(address), 1))
+        }
+        Attribute::Shared(Sharing::HasDeviceAddr) => Expected::Address(vec![address]),
+        Attribute::Shared(Sharing::Firstprivate | Sharing::IsDevicePtr) => Expected::Copy,
+        Attribute::Shared(Sharing::Private) => Expected::Uninitialised,
+    }
+}

@@ -1,0 +1,287 @@
+//! From list items to ranges of bytes, through iterators, mappers and the implicit rules.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use omp_map::clause::{DirectiveKind, MapType, Mapper, Modifiers};
+use omp_map::layout::{Kind, TypeId};
+
+use super::captures::{Attribute, attribute};
+use super::paths::{Object, Origin, Selection, iterations, select};
+use crate::program::{Construct, Item, Listed, World};
+
+/// What a clause does to some bytes. With neither direction it is `alloc` or `release`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Effect {
+    pub to: bool,
+    pub from: bool,
+    pub delete: bool,
+    pub modifiers: Modifiers,
+}
+
+impl Effect {
+    fn new(map_type: Option<MapType>, modifiers: Modifiers) -> Self {
+        let map_type = map_type.unwrap_or(MapType::ToFrom);
+        Self {
+            to: matches!(map_type, MapType::To | MapType::ToFrom),
+            from: matches!(map_type, MapType::From | MapType::ToFrom),
+            delete: map_type == MapType::Delete,
+            modifiers,
+        }
+    }
+
+    /// Map-type decay: the effect of a mapper's item under this one.
+    fn decay(self, inner: Self) -> Self {
+        let modifiers = self.modifiers | inner.modifiers;
+        Self { to: self.to && inner.to, from: self.from && inner.from, modifiers, ..self }
+    }
+
+    fn storage(self) -> Self {
+        Self { to: false, from: false, ..self }
+    }
+
+    pub fn has(self, modifier: Modifiers) -> bool {
+        self.modifiers.contains(modifier)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Piece {
+    /// Empty for a zero-length section.
+    pub bytes: Range<u64>,
+    pub effect: Effect,
+    /// Pieces in different parts of one container are allocated together, with what lies between.
+    pub containers: Vec<(String, String)>,
+    pub align: u64,
+    pub origin: Origin,
+    /// Whether it is a whole variable that no clause lists.
+    pub is_implicit: bool,
+    pub is_from_mapper: bool,
+}
+
+pub struct Pieces<'w> {
+    world: &'w World,
+    pub all: Vec<Piece>,
+    /// From the lowest to the highest byte of each section.
+    pub sections: Vec<Range<u64>>,
+    /// The structs that mappers apply to, all of whose bytes may get storage.
+    pub wholes: Vec<Range<u64>>,
+
+    /// Whether there is an iterator, or a mapper on an array or on its own pointee.
+    pub is_built_at_run_time: bool,
+    /// The mappers that are being applied, outermost first.
+    active: Vec<(TypeId, &'static str)>,
+    /// What mappers have been applied to, and through which pointer, so that a cycle ends.
+    visited: HashSet<(u64, Option<u64>, TypeId, &'static str, Effect)>,
+}
+
+/// Whether the item names valid storage, and so does each mapper that applies to it.
+pub fn fits_the_data(world: &World, item: &Item) -> bool {
+    let root = Object::variable(world, item.variable);
+    Pieces::new(world).item(&root, item, Effect::default(), None).is_some()
+}
+
+impl<'w> Pieces<'w> {
+    fn new(world: &'w World) -> Self {
+        let (all, sections, wholes, active, visited) = Default::default();
+        Self { world, all, sections, wholes, is_built_at_run_time: false, active, visited }
+    }
+
+    pub fn of(world: &'w World, construct: &Construct) -> Option<Self> {
+        let mut pieces = Self::new(world);
+        for Listed { item, map_type, modifiers, .. } in &construct.listed {
+            let mut effect = Effect::new(*map_type, *modifiers);
+            if !item.subscripts.is_empty() {
+                effect.modifiers |= Modifiers::ATTACH_ALWAYS;
+            }
+            let is_used = construct.uses.iter().any(|u| u.variable == item.variable && u.in_region);
+            let modifiers = *modifiers & Modifiers::OMPX_HOLD;
+            let on_pointers = is_used.then_some(Effect::new(Some(MapType::To), modifiers));
+            pieces.item(&Object::variable(world, item.variable), item, effect, on_pointers)?;
+        }
+        for used in construct.uses.iter().filter(|_| construct.kind == DirectiveKind::Target) {
+            if let Attribute::Implicit(map_type, modifiers) = attribute(world, construct, used) {
+                if world.variables[used.variable].by_value {
+                    return None;
+                }
+                let (root, start) = (Object::variable(world, used.variable), pieces.all.len());
+                pieces.item(
+                    &root,
+                    &Item::default(),
+                    Effect::new(Some(map_type), modifiers),
+                    None,
+                )?;
+                if let [whole] = &mut pieces.all[start..] {
+                    whole.is_implicit = true;
+                }
+            }
+        }
+        // A region reaches all the listed parts of a variable, or of its pointee, from one address.
+        for used in construct.uses.iter().filter(|used| used.in_region) {
+            let depth =
+                usize::from(matches!(attribute(world, construct, used), Attribute::Translated));
+            let is_own = |origin: Origin| (origin.variable, origin.depth) == (used.variable, depth);
+            for piece in pieces.all.iter_mut().filter(|piece| is_own(piece.origin)) {
+                piece.containers.push((used.variable.to_string(), format!("{:?}", piece.bytes)));
+            }
+        }
+        Some(pieces)
+    }
+
+    fn add(&mut self, object: &Object, bytes: Range<u64>, align: u64, effect: Effect) {
+        let (containers, origin) = (object.containers.clone(), object.origin);
+        let is_from_mapper = !self.active.is_empty();
+        self.all.push(Piece {
+            bytes,
+            effect,
+            containers,
+            align,
+            origin,
+            is_implicit: false,
+            is_from_mapper,
+        });
+    }
+
+    /// `on_pointers` is what happens to the pointers on the item's path, by liberties 2 and 3.
+    fn item(
+        &mut self,
+        root: &Object,
+        item: &Item,
+        effect: Effect,
+        on_pointers: Option<Effect>,
+    ) -> Option<()> {
+        self.is_built_at_run_time |= !item.iterators.is_empty();
+
+        for iterators in iterations(item) {
+            let selection = select(self.world, root, item, &iterators)?;
+
+            // A pointer variable is not mapped: the region gets its value.
+            let is_variable =
+                |pointer: &Object| pointer.origin.depth == 0 && pointer.name == root.name;
+            for pointer in selection.pointers.iter().filter(|pointer| !is_variable(pointer)) {
+                if let Some(effect) = on_pointers {
+                    self.add(pointer, pointer.bytes(self.world), pointer.align, effect);
+                }
+            }
+
+            if iterators.len() < item.iterators.len() {
+                continue;
+            }
+            // A mapper's variable is not mapped by that mapper again.
+            let is_own = !self.active.is_empty() && item.path.is_empty();
+            self.selection(&selection, item.mapper.unwrap_or(Mapper::DEFAULT), is_own, effect)?;
+        }
+        Some(())
+    }
+
+    fn selection(
+        &mut self,
+        selection: &Selection,
+        mapper: &'static str,
+        is_own: bool,
+        mut effect: Effect,
+    ) -> Option<()> {
+        let Selection { first, elements, is_section, .. } = selection;
+        let has_mapper = self.reaches_mapper(first.ty, mapper);
+        self.is_built_at_run_time |= has_mapper && *is_section;
+        if elements.is_empty() {
+            if !self.active.is_empty() {
+                effect.modifiers -= Modifiers::PRESENT;
+            }
+            self.add(first, first.address..first.address, 1, effect);
+            return Some(());
+        }
+        if is_own {
+            return self.parts(first, effect);
+        }
+        if !is_section {
+            return self.object(first, mapper, effect);
+        }
+        self.sections.push(selection.hull(self.world));
+
+        for &address in elements {
+            let name = format!("{}+{}", first.name, address.wrapping_sub(first.address));
+            let containers = first.containers_of(name.clone());
+            let element = Object { address, name, containers, ..first.clone() };
+            if has_mapper {
+                self.wholes.push(element.bytes(self.world));
+            }
+            self.object(&element, mapper, effect)?;
+        }
+        Some(())
+    }
+
+    fn object(&mut self, object: &Object, mapper: &'static str, effect: Effect) -> Option<()> {
+        if let &Kind::Array { element, len } = self.world.types.get(object.ty).unwrap().kind()
+            && self.reaches_mapper(element, mapper)
+        {
+            let size = self.world.types.size_of(element).unwrap();
+            let elements = (0..len.unwrap()).map(|index| object.address + index * size).collect();
+            let first = Object { ty: element, ..object.clone() };
+            let whole = Selection { first, elements, is_section: true, pointers: Vec::new() };
+            return self.selection(&whole, mapper, false, effect);
+        }
+        let Some(items) = self.world.mapper(object.ty, mapper) else {
+            return self.parts(object, effect);
+        };
+        let is_recursive = self.active.contains(&(object.ty, mapper));
+        self.is_built_at_run_time |= is_recursive;
+        if !self.visited.insert((object.address, object.origin.pointer, object.ty, mapper, effect))
+            && is_recursive
+        {
+            return Some(());
+        }
+        self.active.push((object.ty, mapper));
+        for Listed { item, map_type, modifiers, .. } in items {
+            let inner = effect.decay(Effect::new(*map_type, *modifiers));
+            self.item(object, item, inner, Some(effect.storage()))?;
+        }
+        self.active.pop();
+        Some(())
+    }
+
+    /// Maps an object with no mapper of its own. Its members' default mappers still apply.
+    fn parts(&mut self, object: &Object, effect: Effect) -> Option<()> {
+        let (world, bytes) = (self.world, object.bytes(self.world));
+        let fields = world.types.get(object.ty).unwrap().record().map_or(&[][..], |r| r.fields());
+        let mut special: Vec<_> =
+            fields.iter().filter(|field| self.reaches_mapper(field.ty, Mapper::DEFAULT)).collect();
+        special.sort_by_key(|field| field.offset);
+        if special.is_empty() {
+            self.add(object, bytes, object.align, effect);
+            return Some(());
+        }
+        self.wholes.push(bytes.clone());
+        let mut plain = vec![bytes.clone()];
+        for field in special {
+            let member = object.member(world, &field.name);
+            plain.last_mut().unwrap().end = member.address;
+            plain.push(member.bytes(world).end..bytes.end);
+            self.object(&member, Mapper::DEFAULT, effect)?;
+        }
+        for bytes in plain.into_iter().filter(|bytes| !bytes.is_empty()) {
+            let containers = object.containers_of(format!("{bytes:?}"));
+            self.add(&Object { containers, ..object.clone() }, bytes, 1, effect);
+        }
+        Some(())
+    }
+
+    fn reaches_mapper(&self, ty: TypeId, mapper: &str) -> bool {
+        match self.world.types.get(ty).unwrap().kind() {
+            Kind::Array { element, .. } => self.reaches_mapper(*element, mapper),
+            Kind::Record(record) => {
+                self.world.mapper(ty, mapper).is_some()
+                    || record.fields().iter().any(|f| self.reaches_mapper(f.ty, Mapper::DEFAULT))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Selection {
+    fn hull(&self, world: &World) -> Range<u64> {
+        let size = world.types.size_of(self.first.ty).unwrap();
+        let (lowest, highest) = (self.elements.iter().min(), self.elements.iter().max());
+        lowest.zip(highest).map_or(0..0, |(&lowest, highest)| lowest..highest + size)
+    }
+}

@@ -40,6 +40,7 @@ functions! {
     DATA_END_NOWAIT = "__tgt_target_data_end_nowait_mapper" DATA_NOWAIT => None;
     DATA_UPDATE_NOWAIT = "__tgt_target_data_update_nowait_mapper" DATA_NOWAIT => None;
 
+    DEVICE_COUNT = "omp_get_num_devices" [] => Some(I32);
     DEFAULT_DEVICE = "omp_get_default_device" [] => Some(I32);
     INITIAL_DEVICE = "omp_get_initial_device" [] => Some(I32);
     IS_PRESENT = "omp_target_is_present" [P, I32] => Some(I32);

@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 
 use crate::Result;
+use crate::abi::{Signature, functions};
+use crate::emit::word::Code;
+use crate::emit::{Builder, Callee};
 use crate::layout::Scalar;
 
 /// A module that [`Offload`](super::Offload) can add data and start-up code to.
@@ -58,26 +61,45 @@ pub struct Pointer {
     pub offset: usize,
 }
 
-/// A function with no parameters and no result, which only makes calls.
+/// A function with no parameters and no result.
 #[derive(Clone, Copy, Debug)]
 pub struct Function<'a> {
     /// Its symbol.
     pub name: &'a str,
-    /// Its body.
-    pub calls: &'a [Call<'a>],
     /// If set, it is a constructor with this priority: lower numbers run earlier, all before `main`.
     pub priority: Option<u16>,
+    pub(super) calls: &'a [Call<'a>],
+    pub(super) loads_images: bool,
 }
 
 /// A call of an external C function whose one argument is the address of a symbol.
 #[derive(Clone, Copy, Debug)]
-pub struct Call<'a> {
-    /// The function called.
+pub(super) struct Call<'a> {
     pub callee: &'a str,
-    /// The type of its result, which is dropped.
     pub result: Option<Scalar>,
-    /// The data or function whose address it gets.
     pub argument: &'a str,
+}
+
+impl Function<'_> {
+    /// Emits everything but the return.
+    pub fn body(&self, builder: &impl Builder) {
+        for call in self.calls {
+            let signature = Signature { parameters: &[Scalar::Pointer], result: call.result };
+            builder.call(Callee::Symbol(call.callee), signature, &[builder.symbol(call.argument)]);
+        }
+        if self.loads_images {
+            load_images(builder);
+        }
+    }
+}
+
+/// Gives each device an empty directive, which makes the runtime load the pending images.
+pub(crate) fn load_images(builder: &impl Builder) {
+    builder.invoke(functions::DEVICE_COUNT, &[]).times(|device| {
+        let mut words = [builder.number(0); 9];
+        words[1] = device;
+        builder.invoke(functions::DATA_BEGIN, &words);
+    });
 }
 
 impl Storage {

@@ -42,6 +42,7 @@ impl Offload {
             name: unregister,
             calls: &[Call { callee: UNREGISTER, result: None, argument: descriptor }],
             priority: None,
+            loads_images: false,
         })?;
         // A destructor would run after the exit handlers with which the drivers shut down.
         host.define_function(&Function {
@@ -51,7 +52,13 @@ impl Offload {
                 Call { callee: "atexit", result: Some(Scalar::I32), argument: unregister },
             ],
             priority: Some(CONSTRUCTOR_PRIORITY),
+            loads_images: self.must_load_images(),
         })
+    }
+
+    /// Whether the `declare target` variables would otherwise seem absent until the first directive.
+    pub(crate) fn must_load_images(&self) -> bool {
+        !self.variables.is_empty() && !self.version.loads_images_on_query()
     }
 
     pub(crate) fn descriptor_symbol(&self) -> String {

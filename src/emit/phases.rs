@@ -45,9 +45,7 @@ impl Phases {
         let is_exit = plan.kind == DirectiveKind::ExitData;
         let may_lose_copies = self.handling.contains(Handling::JOIN_ADJACENT)
             || (self.may_grow && self.flags.contains(Flags::DELETE));
-        let asks = self.flags.intersects(Flags::ATTACH | Flags::PRESENT);
         let wanted = [
-            (asks && !plan.runtime.loads_images_on_query(), Routine::LoadImages),
             // Under unified memory the runtime accepts what is absent.
             (self.flags.contains(Flags::PRESENT) && !plan.unified_memory, Routine::CheckPresent),
             (

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Runtime;
 use crate::abi::registration::{REGISTER, UNREGISTER, descriptor};
 use crate::device::module::Data;
+use crate::device::module::load_images;
 use crate::device::{Device, Image, Kernel, Offload};
 use crate::error::{Result, error};
 
@@ -70,6 +71,9 @@ impl Runtime {
                 unregister(imageless.as_ptr());
             }
             register(root.as_ptr());
+            if offload.must_load_images() {
+                load_images(&self.executor());
+            }
         }
         Ok(Registration { runtime: self, unregister, descriptor: root.as_ptr() as u64, data })
     }

@@ -5,11 +5,9 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::{DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module};
 
 use super::Cranelift;
-use crate::abi::Signature;
 use crate::device::module::{self, Data, Function};
-use crate::emit::{Builder, Callee};
+use crate::emit::Builder;
 use crate::error::{Error, Result, error};
-use crate::layout::Scalar;
 
 /// A Cranelift module that becomes an ELF object, for
 /// [`Offload::register`](crate::device::Offload::register) and
@@ -76,14 +74,7 @@ impl<M: Module> module::Module for CraneliftModule<'_, M> {
         let id =
             self.0.declare_function(function.name, Linkage::Local, &self.0.make_signature())?;
         define_body(self.0, id, |cranelift| -> Result<()> {
-            for call in function.calls {
-                let signature = Signature { parameters: &[Scalar::Pointer], result: call.result };
-                cranelift.call(
-                    Callee::Symbol(call.callee),
-                    signature,
-                    &[cranelift.symbol(call.argument)],
-                );
-            }
+            function.body(cranelift);
             Ok(())
         })?;
         let Some(priority) = function.priority else { return Ok(()) };

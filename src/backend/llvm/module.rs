@@ -7,11 +7,8 @@ use inkwell::values::{
 };
 use inkwell::{AddressSpace, GlobalVisibility};
 
-use crate::abi::Signature;
 use crate::device::module::{self, Data, Function};
-use crate::emit::{Builder, Callee};
 use crate::error::{Result, error};
-use crate::layout::Scalar;
 
 use super::Llvm;
 
@@ -132,11 +129,7 @@ impl module::Module for LlvmModule<'_, '_> {
         );
         let builder = context.create_builder();
         builder.position_at_end(context.append_basic_block(defined, ""));
-        let llvm = Llvm::new(self.0, &builder);
-        for call in function.calls {
-            let signature = Signature { parameters: &[Scalar::Pointer], result: call.result };
-            llvm.call(Callee::Symbol(call.callee), signature, &[llvm.symbol(call.argument)]);
-        }
+        function.body(&Llvm::new(self.0, &builder));
         builder.build_return(None)?;
         if let Some(priority) = function.priority {
             self.add_constructor(defined, priority);

@@ -94,7 +94,6 @@ routines! {
     Covers = aliases::covers(List, entering: I64);
     DecideAttachments = attach::decide_attachments(List);
     Attach = attach::attach(List);
-    LoadImages = transfer::load_images(List);
     CheckPresent = transfer::check_present(List);
     ForgetPresent = transfer::forget_present(List);
     LookUp = transfer::look_up(List);

@@ -135,11 +135,6 @@ fn run_kernel<'b, B: Builder>(
         .invoke(functions::TARGET_KERNEL, &[list.0, list.device(), teams, threads, kernel, args])
 }
 
-/// Makes the runtime load its images, if only a directive does that. Until then their globals are absent.
-pub(super) fn load_images<B: Builder>(list: &List<'_, B>) {
-    list.pass(functions::DATA_BEGIN, 0, &list.arrays());
-}
-
 /// The runtime stops on an absent `present` item without saying which, so this says it first.
 pub(super) fn check_present<B: Builder>(list: &List<'_, B>) {
     list.each_with(Flags::PRESENT, |arrays, position, _| {

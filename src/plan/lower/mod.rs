@@ -132,20 +132,20 @@ impl Planning<'_> {
             .filter_map(|(at, ranges)| Some((bounds(ranges)?, at)))
             .collect();
         known.sort_unstable();
-        let mut outer = None;
+        let mut outer = None::<(_, i64, usize)>;
         for ((space, low, std::cmp::Reverse(high)), at) in known {
             match outer {
                 Some((outer_space, end, outer_at))
                     if outer_space == space && low < end && high <= end =>
                 {
                     let inner = std::mem::take(&mut groups[at]);
-                    groups[outer_at as usize].extend(inner);
+                    groups[outer_at].extend(inner);
                 }
                 Some((outer_space, end, outer_at))
                     if outer_space == space && low < end && self.enters() =>
                 {
-                    let [first, second] = [outer_at, at]
-                        .map(|at: usize| self.items[groups[at][0].source as usize].clone());
+                    let [first, second] =
+                        [outer_at, at].map(|at| self.items[groups[at][0].source as usize].clone());
                     let error = error!(PartialOverlap, "`{second}` overlaps `{first}` in part");
                     self.note::<()>(
                         Err(error.with_help("map one section that covers both")),

@@ -1,4 +1,15 @@
 //! Lowers OpenMP `map` clauses to calls of LLVM's offload runtime, libomptarget.
+//!
+//! A front end takes these steps for each directive:
+//!
+//! 1. Describe its types, in [`layout`].
+//! 2. Describe the directive, in [`clause`].
+//! 3. Have a [`Planner`](plan::Planner) make a [`Plan`](plan::Plan), which is plain data.
+//! 4. [`emit`] the plan through a [`backend`], or run it at once with [`exec`].
+//!
+//! For `target` regions, [`device`] declares kernels, and builds and registers their images.
+//!
+//! The features `llvm` (inkwell) and `cranelift` each add a back end.
 
 pub mod abi;
 pub mod backend;

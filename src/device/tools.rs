@@ -41,7 +41,7 @@ impl Tools {
     /// position-independent ELF object.
     ///
     /// A host-plugin image may leave symbols undefined. They bind to the libraries of the
-    /// process that loads it.
+    /// process that loads it. With no code at all, the image serves to give the runtime devices.
     pub fn link(&self, arch: Arch, code: &[u8]) -> Result<Image> {
         let (tool, named, options): (_, _, &[&str]) = match arch.family() {
             Family::Nvptx => (PTXAS, &self.ptxas, &["--gpu-name", arch.name()]),

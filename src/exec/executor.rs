@@ -15,21 +15,8 @@ const MAX_PARAMETERS: usize = 13;
 
 /// Runs directives at once. A value is an address, an integer, or a floating-point number's bits.
 ///
-/// ```
-/// use omp_map::clause::{Directive, MapType};
-/// use omp_map::layout::{INT, Types};
-/// use omp_map::{RuntimeVersion, emit, exec::Runtime};
-///
-/// let mut types = Types::host()?;
-/// let mut update = Directive::update();
-/// let a = update.variable("a", types.array_of(INT, 3)?);
-/// let plan = update.map(MapType::To, &a).plan(&types)?;
-///
-/// let (runtime, values) = (Runtime::load(RuntimeVersion::V22)?, [1, 2, 3]);
-/// // SAFETY: the one operand is the address of three ints.
-/// emit::standalone(&unsafe { runtime.executor() }, &plan, &[values.as_ptr() as u64])?;
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
+/// [`Runtime::executor`] makes one. The runtime has no devices until an image is
+/// [registered](Runtime::register).
 #[derive(Debug)]
 pub struct Executor<'r> {
     runtime: &'r Runtime,

@@ -13,6 +13,14 @@ pub use program::{BACKENDS, Program, minicc};
 pub use snapshot::assert_snapshot;
 pub use standin::{Counts, StandIns, device_ir};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tutorial.md")]
+struct Tutorial;
+
 /// The result of a test step. `?` turns it into a failure of libtest-mimic or of a `#[test]`.
 pub type Result<T = ()> = std::result::Result<T, Failure>;
 

@@ -224,8 +224,8 @@ bitflags::bitflags! {
         const HOLDER = 64;
         /// On ATTACH: the next entry maps the pointee.
         const POINTEE_NEXT = 128;
-        /// On ATTACH: that entry may make the attachment itself, as PTR_AND_OBJ, if the pointer
-        /// turns out to be new and the pointee not empty. The runtime then has one entry less.
+        /// On ATTACH: that entry may make the attachment itself, as PTR_AND_OBJ, if it turns out
+        /// to be due and the pointee is not empty. The runtime then has one entry less.
         const FUSIBLE = 256;
         /// A pointer for the kernel. If it already leads to the device, pass that as a literal.
         const LOOK_UP = 512;

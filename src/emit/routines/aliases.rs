@@ -3,7 +3,7 @@
 //! The runtime counts a block once for each entry, and lets only one of them copy. So entries that
 //! overlap all become members, which do not count and copy exactly when the count is 1. One
 //! *cover* entry over all of them takes the reference, in a call before the list's own on the way
-//! in, and after it on the way out.
+//! in, and after it on the way out. If the first of them contains the rest, it stays as their cover.
 
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
@@ -31,33 +31,47 @@ pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
     });
     list.0.set(frame::ORDER, order);
 
+    // `leader` starts the run of joined entries, and `previous` is the one that the next may join.
     builder.repeat_while(
-        [zero, zero, zero],
+        [zero; 4],
         |[rank, ..]| rank.less_than(count),
-        |[rank, previous, end]| {
+        |[rank, leader, previous, end]| {
             let position = order.element(U32, rank);
-            let (begin, ty) =
-                (arrays.get(Column::Begin, position), arrays.get(Column::Type, position));
+            let [_, begin, size, ty, _] = arrays.entry(position);
             let may_join = ty
                 .has(Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT | Handling::JOIN_SIBLINGS)
                 & rank.differs_from(0);
             let joined = begin.less_than(end)
                 | may_join.and_then(|| joins(list, &arrays, previous, position, end));
+            let leader = joined.select(leader, position);
             (joined | ty.has(Handling::PAD)).then(|| {
                 list.0.set(frame::COVERED, count);
                 arrays.add_flags(position, joined.select(CONTINUES, 0) | Flags::MEMBER_OF);
-                arrays.add_flags(joined.select(previous, position), Flags::MEMBER_OF);
+                arrays.add_flags(
+                    leader,
+                    can_cover(&arrays, leader, position).select(0, Flags::MEMBER_OF),
+                );
             });
-            // An entry that only overlaps does not hide the one that the next may be joined to.
+            let previous = (joined & may_join.equals(0)).select(previous, position);
             // An empty entry counts too, on whichever block it points into.
-            let size = arrays.get(Column::Size, position);
-            [
-                rank + 1,
-                (joined & may_join.equals(0)).select(previous, position),
-                end.max(begin + size.select(size, 1)),
-            ]
+            [rank + 1, leader, previous, end.max(begin + size.select(size, 1))]
         },
     );
+}
+
+/// Whether an entry can serve as the cover of another, which saves two calls of the runtime.
+fn can_cover<'b, B: Builder>(
+    arrays: &Arrays<'b, B>,
+    outer: Word<'b, B>,
+    inner: Word<'b, B>,
+) -> Word<'b, B> {
+    let end = |position| arrays.get(Column::Begin, position) + arrays.get(Column::Size, position);
+    let (outer_type, inner_type) =
+        (arrays.get(Column::Type, outer), arrays.get(Column::Type, inner));
+    let is_plain = (outer_type | inner_type)
+        .lacks(Flags::OMPX_HOLD | Flags::CLOSE | Flags::PRESENT)
+        & inner_type.lacks(Handling::PAD);
+    outer.less_than(inner) & end(outer).less_than(end(inner)).equals(0) & is_plain
 }
 
 /// Whether an entry that does not overlap the one before it still belongs in the same block.

@@ -12,6 +12,9 @@ use crate::emit::list::{Arrays, Column, List, frame};
 use crate::emit::word::{Code, Word};
 use crate::plan::Handling;
 
+/// Maps a pointee and attaches its pointer, whose count stays as it is.
+const POINTEE: Flags = Flags::PTR_AND_OBJ.union(Flags::MEMBER_OF);
+
 /// A list up to this length is searched for the entry that maps a pointer.
 const SHORT_LIST: i64 = 32;
 
@@ -63,6 +66,25 @@ fn pointee_size<'b, B: Builder>(
     arrays.get(Column::Type, position).has(kind).and_then(|| arrays.get(Column::Size, position + 1))
 }
 
+/// PTR_AND_OBJ always counts, so it cannot be under a cover.
+fn can_fuse<'b, B: Builder>(
+    list: &List<'b, B>,
+    arrays: &Arrays<'b, B>,
+    position: Word<'b, B>,
+) -> Word<'b, B> {
+    list.0
+        .get(frame::COVERED)
+        .equals(0)
+        .and_then(|| pointee_size(arrays, position, Handling::FUSIBLE))
+}
+
+/// Makes the pointee's entry do the attaching, and gives the ATTACH entry another type.
+fn fuse<'b, B: Builder>(arrays: &Arrays<'b, B>, position: Word<'b, B>, left_over: Flags) {
+    arrays.set(Column::Type, position, left_over);
+    arrays.set(Column::Base, position + 1, arrays.get(Column::Base, position));
+    arrays.add_flags(position + 1, POINTEE);
+}
+
 /// The pointer is absent. If it `is_held`, an earlier entry is about to map it.
 fn attach_new_pointer<'b, B: Builder>(
     list: &List<'b, B>,
@@ -70,83 +92,68 @@ fn attach_new_pointer<'b, B: Builder>(
     position: Word<'b, B>,
     is_held: Word<'b, B>,
 ) {
-    let (builder, pointer, ty) =
-        (list.builder(), arrays.get(Column::Base, position), arrays.get(Column::Type, position));
-    // PTR_AND_OBJ always counts, so it cannot be under a cover.
-    let fuses = (is_held & list.0.get(frame::COVERED).equals(0))
-        .and_then(|| pointee_size(arrays, position, Handling::FUSIBLE));
-    let fuse = || {
-        arrays.set(Column::Type, position, Flags::LITERAL);
-        arrays.set(Column::Base, position + 1, pointer);
-        arrays.add_flags(position + 1, Flags::PTR_AND_OBJ | Flags::MEMBER_OF);
+    let force_if_mapped = || {
+        let [pointer, _, _, ty, _] = arrays.entry(position);
+        let wanted = is_held.equals(0).then_or(|| may_map(list, arrays, pointer), 1);
+        arrays.set(Column::Type, position, wanted.select(ty | Flags::ALWAYS, Flags::LITERAL));
     };
-    fuses.then_else(fuse, || {
-        let state = [builder.number(0), is_held | builder.number(SHORT_LIST).less_than(list.len())];
-        let [_, may_be_mapped] = builder.repeat_while(
-            state,
-            |[other, found]| other.less_than(list.len()) & found.equals(0),
-            |[other, _]| {
-                let maps = arrays.get(Column::Type, other).lacks(Flags::ATTACH);
-                [
-                    other + 1,
-                    maps & lies_in(
-                        pointer,
-                        arrays.get(Column::Begin, other),
-                        arrays.get(Column::Size, other),
-                    ),
-                ]
-            },
-        );
-        arrays.set(
-            Column::Type,
-            position,
-            may_be_mapped.select(ty | Flags::ALWAYS, Flags::LITERAL),
-        );
-    });
+    let fuses = is_held.and_then(|| can_fuse(list, arrays, position));
+    fuses.then_else(|| fuse(arrays, position, Flags::LITERAL), force_if_mapped);
+}
+
+/// Whether some entry covers the address. For a long list the answer is yes, unchecked.
+fn may_map<'b, B: Builder>(
+    list: &List<'b, B>,
+    arrays: &Arrays<'b, B>,
+    address: Word<'b, B>,
+) -> Word<'b, B> {
+    let (builder, len) = (list.builder(), list.len());
+    let [_, found] = builder.repeat_while(
+        [builder.number(0), builder.number(SHORT_LIST).less_than(len)],
+        |[position, found]| position.less_than(len) & found.equals(0),
+        |[position, _]| {
+            let [_, begin, size, ty, _] = arrays.entry(position);
+            [position + 1, ty.lacks(Flags::ATTACH) & lies_in(address, begin, size)]
+        },
+    );
+    found
 }
 
 /// The runtime replaces its record of an attached pointer only if the device's value changes, and
 /// restores the host's value from that record on each copy back. A new pointee often gets the old
-/// one's device address, so the pointer is first attached by way of itself.
+/// one's device address, so the pointer is first attached to nothing, which gives it the host's.
 fn attach_present_pointer<'b, B: Builder>(
     list: &List<'b, B>,
     arrays: &Arrays<'b, B>,
     position: Word<'b, B>,
 ) {
     let [pointer, pointee, _, ty, name] = arrays.entry(position);
-    let is_new = list.is_absent(pointee);
+    let (is_new, zero) = (list.is_absent(pointee), list.builder().number(0));
+    let wanted = is_new | ty.has(Flags::ALWAYS);
+    arrays.set(Column::Type, position, wanted.select(ty | Flags::ALWAYS, Flags::LITERAL));
+
+    let detach_in_place = || {
+        fuse(arrays, position, POINTEE);
+        arrays.set(Column::Begin, position, 0);
+        arrays.set(Column::Size, position, 0);
+    };
+    let detach_now =
+        || list.pass_one(functions::DATA_BEGIN, [pointer, zero, zero, zero | POINTEE, name]);
     is_new
         .and_then(|| pointee_size(arrays, position, Handling::POINTEE_NEXT))
-        .then(|| attach_now(list, ty, pointer, pointer, name));
-    arrays.set(
-        Column::Type,
-        position,
-        (is_new | ty.has(Flags::ALWAYS)).select(ty | Flags::ALWAYS, Flags::LITERAL),
-    );
+        .then(|| can_fuse(list, arrays, position).then_else(detach_in_place, detach_now));
 }
 
-/// Does the remaining attachments for a runtime that has no ATTACH entries.
+/// Does the remaining attachments for a runtime that has no ATTACH entries. PTR_AND_OBJ would
+/// allocate an absent pointer, and it counts the pointee, which an exit takes back.
 pub(super) fn attach<B: Builder>(list: &List<'_, B>) {
-    list.each_with(Flags::ATTACH, |arrays, position, ty| {
+    let zero = list.builder().number(0);
+    list.each_with(Flags::ATTACH, |arrays, position, _| {
         let [pointer, pointee, _, _, name] = arrays.entry(position);
-        (list.is_absent(pointer) | list.is_absent(pointee))
-            .equals(0)
-            .then(|| attach_now(list, ty, pointer, pointee, name));
+        (list.is_absent(pointer) | list.is_absent(pointee)).equals(0).then(|| {
+            for function in [functions::DATA_BEGIN, functions::DATA_END] {
+                list.pass_one(function, [pointer, pointee, zero, zero | POINTEE, name]);
+            }
+        });
     });
-}
-
-/// Attaches a present pointer to a present pointee. LITERAL hides ATTACH from a runtime that does
-/// not know it; PTR_AND_OBJ serves there, but counts the pointee, which an exit takes back.
-fn attach_now<'b, B: Builder>(
-    list: &List<'b, B>,
-    ty: Word<'b, B>,
-    pointer: Word<'b, B>,
-    pointee: Word<'b, B>,
-    name: Word<'b, B>,
-) {
-    let is_old = ty.has(Flags::LITERAL);
-    let flags = is_old.select(Flags::PTR_AND_OBJ | Flags::MEMBER_OF, Flags::ATTACH | Flags::ALWAYS);
-    let entry = [pointer, pointee, is_old.select(0, 8), flags, name];
-    list.pass_one(functions::DATA_BEGIN, entry);
-    is_old.then(|| list.pass_one(functions::DATA_END, entry));
 }

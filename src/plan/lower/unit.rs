@@ -102,14 +102,9 @@ impl Planning<'_> {
             let mut flags = Flags::ATTACH;
             flags.set(Flags::ALWAYS, all.iter().any(|range| range.request.attach_always));
             flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
-            // Both count on the pointee becoming present, which shared memory does not promise.
-            // Some devices choose that for themselves, and then only globals are present.
-            let is_separate = !self.config.unified_memory && !pointer.block.resident;
-            let handling = if is_separate {
-                Handling::POINTEE_NEXT | Handling::FUSIBLE
-            } else {
-                Handling::empty()
-            };
+            let mut handling = Handling::POINTEE_NEXT;
+            // PTR_AND_OBJ cannot attach a pointer that stays on the host.
+            handling.set(Handling::FUSIBLE, !self.config.unified_memory);
             Entry {
                 guard: head.guard,
                 handling,

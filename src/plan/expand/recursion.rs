@@ -158,7 +158,7 @@ impl<'a> Planning<'a> {
         subject: Subject<'_>,
         mapper: Option<&'a Mapper>,
     ) -> Result<()> {
-        let request = Request { attach_always: false, ..subject.request };
+        let request = subject.request;
         let key = WalkKey {
             ty: located.ty,
             mapper,

@@ -26,6 +26,8 @@ pub(super) struct Planning<'a> {
     pub copies_in_late: bool,
     /// The bases of the blocks from which iterators take pieces.
     pub iterated_blocks: FxHashSet<Quantity>,
+    /// Whether two clauses have iterators, and so may list members of one struct in separate loops.
+    pub has_several_loops: bool,
     /// Likewise for `ompx_hold`.
     pub held_blocks: FxHashSet<Quantity>,
     pub errors: Vec<Error>,
@@ -45,6 +47,7 @@ impl<'a> Planning<'a> {
             uses_mappers: FxHashMap::default(),
             copies_in_late: false,
             iterated_blocks: FxHashSet::default(),
+            has_several_loops: false,
             held_blocks: FxHashSet::default(),
             errors: Vec::new(),
         }

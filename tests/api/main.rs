@@ -2,6 +2,7 @@
 
 mod clauses;
 mod cranelift;
+mod expressions;
 mod limits;
 mod llvm;
 mod nowait;

@@ -155,7 +155,7 @@ impl State<'_> {
         let environment = &self.devices[device.unwrap_or(0)];
         let mapping = Mapping::new(&self.world, construct, environment)?;
         let mut enclosing = self.open.iter().filter(|open| open.device == device);
-        let stays = matches!(construct.kind, EnterData | Data);
+        let stays = matches!(construct.kind, EnterData | Data | ExitData);
         (!stays || enclosing.all(|open| open.mapping.survives(&mapping, environment)))
             .then_some(mapping)
     }

@@ -171,10 +171,11 @@ pub(super) fn covers<'b, B: Builder>(list: &List<'b, B>, entering: Word<'b, B>) 
             );
             let cover = |flags| [base, begin, end - begin, flags, name];
             let take = || {
-                let flags =
-                    any & (Flags::OMPX_HOLD | Flags::CLOSE | Flags::PRESENT | Flags::IMPLICIT);
+                let shared = any & (Flags::OMPX_HOLD | Flags::CLOSE | Flags::IMPLICIT);
+                let flags = shared | (any & Flags::PRESENT);
                 // The empty member makes the runtime pad the block as the host's bytes are aligned.
-                let member = builder.number(1_i64 << Flags::member_offset()) | flags;
+                // Its address is absent if the cover is an implicit variable that is present in part.
+                let member = builder.number(1_i64 << Flags::member_offset()) | shared;
                 list.pass(
                     functions::DATA_BEGIN,
                     2,

@@ -161,7 +161,10 @@ pub(super) fn look_up<'b, B: Builder>(list: &List<'b, B>) {
     list.each_with(Handling::LOOK_UP, |arrays, position, ty| {
         let pointer = arrays.get(Column::Base, position);
         let misses = |[other]: [Word<'b, B>; 1]| {
-            let maps = arrays.get(Column::Type, other).lacks(Flags::UNCOUNTED)
+            // Another path may have the same base, and lead to another block.
+            let other_ty = arrays.get(Column::Type, other);
+            let maps = other_ty.lacks(Flags::UNCOUNTED)
+                & other_ty.has(Handling::JOIN_ABSENT)
                 & arrays.get(Column::Size, other).differs_from(0);
             other.less_than(position)
                 & (maps & arrays.get(Column::Base, other).equals(pointer)).equals(0)

@@ -143,11 +143,7 @@ impl<'a> Planning<'a> {
 
         let mut range = Range { request: whole.request.with_motion(moved_whole), ..whole.clone() };
         // One element on its own gets only the bytes that the mapper lists, and may be present so.
-        if !is_whole(&self.merge_runs(
-            elements.own.iter(),
-            Some((0.into(), elements.size)),
-            Gaps::Padding,
-        )) {
+        if !is_whole(&self.merge_runs(elements.own.iter(), None, Gaps::Padding)) {
             range.request.flags |= Flags::IMPLICIT;
         }
         scope.ranges.push(range);

@@ -1,7 +1,7 @@
 //! Turns `iterator` modifiers into loops.
 
 use super::{Range, Role, Scope, Subject};
-use crate::clause::{BinaryOp, Iteration, MapItem};
+use crate::clause::{BinaryOp, Category, DefaultMap, Iteration, MapItem};
 use crate::error::{Result, error};
 use crate::limits;
 use crate::plan::planning::Planning;
@@ -72,16 +72,26 @@ impl<'a> Planning<'a> {
     fn hoist(&mut self, scope: &mut Scope, body: &mut Scope, index: Local) {
         scope.listed.extend(&body.listed);
         scope.followed.extend(&body.followed);
+        let maps_unlisted = !self.directive.defaults.iter().any(|clause| {
+            matches!(
+                clause,
+                (
+                    DefaultMap::Firstprivate | DefaultMap::Private,
+                    Category::All | Category::Aggregate
+                )
+            )
+        });
         let (terms, iterated) = (&self.terms, &mut self.iterated_blocks);
         body.ranges.retain_mut(|range| {
             if terms.varies_with(range.block.base, index) {
+                range.request.handling.set(Handling::JOIN_SIBLINGS, self.has_several_loops);
                 return true;
             }
             if range.role == Role::Supporting && !terms.varies_with(range.start, index) {
                 scope.ranges.push(range.clone());
                 return false;
             }
-            if range.role == Role::Supporting && is_mapped_anyway(range, scope) {
+            if range.role == Role::Supporting && is_mapped_anyway(range, scope, maps_unlisted) {
                 return false;
             }
             range.request.handling |= Handling::JOIN_ADJACENT;
@@ -92,7 +102,7 @@ impl<'a> Planning<'a> {
 }
 
 /// Whether a pointer that differs from round to round lies in an array that is mapped as a whole.
-fn is_mapped_anyway(pointer: &Range, scope: &Scope) -> bool {
+fn is_mapped_anyway(pointer: &Range, scope: &Scope, maps_unlisted: bool) -> bool {
     let variable = pointer.block.variable.filter(|_| pointer.block.depth == 0);
     let holds = |range: &Range| match pointer.member_array {
         _ if range.block.base != pointer.block.base || range.role != Role::Listed => false,
@@ -103,7 +113,7 @@ fn is_mapped_anyway(pointer: &Range, scope: &Scope) -> bool {
             .is_some_and(|(at, len)| at >= 0 && at + size as i64 <= len),
         _ => false,
     };
-    variable.is_some_and(|index| !scope.listed.contains(&index))
+    variable.is_some_and(|index| maps_unlisted && !scope.listed.contains(&index))
         || scope.ranges.iter().rev().take(NEARBY_ITEMS).any(holds)
 }
 

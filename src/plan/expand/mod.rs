@@ -105,7 +105,10 @@ impl<'a> Planning<'a> {
         names: &Names,
         outer: Option<Subject<'_>>,
     ) {
-        for group in items.chunk_by(|a, b| a.clause.iterators == b.clause.iterators) {
+        let groups = items.chunk_by(|a, b| a.clause.iterators == b.clause.iterators);
+        let mut loops = groups.clone().filter(|group| !group[0].clause.iterators.is_empty());
+        self.has_several_loops |= loops.nth(1).is_some();
+        for group in groups {
             let done = self.iterate(scope, group, &group[0].clause.iterators, names, outer);
             self.note(done, Some(&group[0].item));
         }

@@ -134,10 +134,12 @@ impl Planning<'_> {
 
     /// Lets the pieces that iterators take from a block find, at run time, what they belong with.
     fn join_pieces_of(&mut self, head: &mut Entry, members: &mut Vec<Entry>, range: &Range) {
-        if !self.iterated_blocks.contains(&range.block.base) {
+        let is_iterated = self.iterated_blocks.contains(&range.block.base);
+        if !is_iterated && !head.handling.contains(Handling::JOIN_SIBLINGS) {
             return;
         }
-        if self.kind() == DirectiveKind::Target {
+        head.handling -= Handling::JOIN_SIBLINGS;
+        if is_iterated && self.kind() == DirectiveKind::Target {
             head.handling |= Handling::JOIN_ABSENT;
         } else if let Some(owner) = range.owner.filter(|owner| {
             self.types.size_of(owner.ty).ok() != head.size.as_constant().map(|size| size as u64)

@@ -107,6 +107,9 @@ pub fn descriptor(
 /// The items that mapping a section of a descriptor stands for.
 pub fn with_descriptor(kind: DirectiveKind, mut elements: Listed) -> Vec<Listed> {
     elements.lowering = Lowering::Descriptor;
+    if elements.item.motion_only {
+        elements.modifiers -= Modifiers::PRESENT;
+    }
     let (map_type, mut modifiers) = match (kind, elements.map_type) {
         (DirectiveKind::Update, _) => return vec![elements],
         (DirectiveKind::ExitData, Some(MapType::Delete)) => (MapType::Delete, Modifiers::empty()),

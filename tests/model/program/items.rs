@@ -162,7 +162,8 @@ impl<'a> ItemMaker<'a> {
         let extent = self.extent(len);
         let lower = if self.rng.bool() { 0 } else { self.rng.i64(0..extent) };
         let most = (extent - lower + stride - 1) / stride;
-        let length = if percent(self.rng, 12) { 0 } else { self.rng.i64(1..=most) };
+        let length =
+            if percent(self.rng, 12) && !self.in_mapper { 0 } else { self.rng.i64(1..=most) };
         let may_omit_length = len.is_some() && length == most;
         Access::Section([
             (lower != 0 || self.rng.bool()).then(|| self.bound(lower)),

@@ -29,6 +29,8 @@ struct Run {
     start: u64,
     element: TypeId,
     count: u64,
+    /// Nothing may point into a packed struct.
+    is_packed: bool,
 }
 
 /// Where a pointer is stored, and its length if it is a member.
@@ -90,7 +92,7 @@ impl Memory {
         let end = offset(start + count * ty.size().unwrap());
         self.bytes.resize(end, 0);
         self.roles.resize(end, Role::Data);
-        self.describe(types, Run { start, element, count });
+        self.describe(types, Run { start, element, count, is_packed: false });
         start
     }
 
@@ -113,7 +115,7 @@ impl Memory {
     /// Makes a pointer null, or aims it into any array or member of its type.
     pub fn point_at_existing(&mut self, rng: &mut Rng, types: &Types, slot: &Slot) {
         let ty = types.get(slot.pointee).unwrap();
-        let fits = |run: &&Run| run.element == slot.pointee && run.start.is_multiple_of(ty.align());
+        let fits = |run: &&Run| run.element == slot.pointee && !run.is_packed;
         let runs: Vec<_> = self.runs.iter().filter(fits).copied().collect();
         match rng.choice(runs).filter(|_| percent(rng, 70)) {
             None => self.point(rng, slot, 0, 0),
@@ -173,12 +175,12 @@ impl Memory {
                     });
                 }
                 &Kind::Array { element, len } => {
-                    self.describe(types, Run { start, element, count: len.unwrap() });
+                    self.describe(types, Run { start, element, count: len.unwrap(), ..run });
                 }
                 Kind::Record(record) if record.name() == "E" => {
                     self.describe(
                         types,
-                        Run { start, element: record.find("p").unwrap().ty, count: 1 },
+                        Run { start, element: record.find("p").unwrap().ty, count: 1, ..run },
                     );
                     self.runs.pop(); // Nothing else may point at a variant.
                     self.slots.last_mut().unwrap().enum_size = Some(size);
@@ -194,9 +196,11 @@ impl Memory {
                         {
                             continue;
                         }
+                        let is_packed =
+                            run.is_packed || field.align < types.get(field.ty).unwrap().align();
                         self.describe(
                             types,
-                            Run { start: start_of_field, element: field.ty, count: 1 },
+                            Run { start: start_of_field, element: field.ty, count: 1, is_packed },
                         );
                         if field.name.starts_with('p') {
                             let length = record.find(&length_field(&field.name)).unwrap();

@@ -239,7 +239,8 @@ impl Environment {
         };
         let mut translations =
             self.translations(value, pointees().filter(is_due).map(|piece| piece.bytes.start));
-        if mapping.is_built_at_run_time || !translations.allowed.is_empty() {
+        let is_empty = pointees().any(|piece| piece.bytes.is_empty());
+        if mapping.is_built_at_run_time || is_empty || !translations.allowed.is_empty() {
             translations.allowed = self.translations(value, starts()).allowed; // Liberty 1.
         }
         // A pointer that no item lists is present only by liberty 4, and runtime 19 attaches to no
@@ -278,7 +279,11 @@ impl Environment {
 
         for (block, allowed) in self.blocks.iter_mut().zip(outcomes) {
             let most = mapping.changes(block).pop().unwrap();
-            let is_last_exit = mapping.kind == DirectiveKind::ExitData && block.counts == [1, 0];
+            let is_last_exit = mapping.kind == DirectiveKind::ExitData
+                && block.counts == [1, 0]
+                && !mapping
+                    .inside(block)
+                    .any(|piece| piece.is_from_mapper && mapping.is_built_at_run_time);
             let may_skip = *taken.0.get(&block.serial).unwrap_or(&most) > 1 && !is_last_exit; // Liberty 5.
             let now = seen_as(seen, &block.range).map_or(0, |now| now.counts[count]);
             block.counts[count] = choose(&allowed, Some(now));
@@ -293,10 +298,18 @@ impl Environment {
             for piece in always {
                 block.copied(piece).into_iter().for_each(|at| host.set(at, block.bytes.get(at)));
             }
-            mapping
-                .restored(block)
+            // Liberty 8.
+            let followed = mapping
+                .pieces
                 .iter()
-                .flat_map(|&at| at..at + 8)
+                .filter(|piece| piece.is_from_mapper && !piece.bytes.is_empty())
+                .flat_map(|piece| piece.origin.pointer);
+            let unattached = followed.filter(|&at| {
+                block.range.contains(&at) && !block.is_attached(at) && mapping.is_built_at_run_time
+            });
+            unattached
+                .chain(mapping.restored(block))
+                .flat_map(|at| at..at + 8)
                 .for_each(|at| host.set(at, None));
         }
         self.blocks.retain(|block| block.counts != [0, 0]);

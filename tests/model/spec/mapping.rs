@@ -42,6 +42,21 @@ fn joined(mut ranges: Vec<Range<u64>>, adjacent_too: bool) -> Vec<Range<u64>> {
     ranges
 }
 
+/// Whether, between the parts that make up `hull`, there starts an item that another pointer leads to.
+/// The library then leaves the parts in separate blocks.
+fn has_stranger(pieces: &[Piece], hull: &Range<u64>) -> bool {
+    let inside = || pieces.iter().filter(|piece| overlap(hull, &piece.bytes));
+    let path = |piece: &Piece| (piece.origin.base, piece.origin.pointer);
+    inside().filter(|lowest| lowest.bytes.start == hull.start).any(|lowest| {
+        let (own, others): (Vec<_>, Vec<_>) =
+            inside().partition(|piece| path(piece) == path(lowest));
+        others.iter().map(|piece| piece.bytes.start).any(|start| {
+            start > hull.start
+                && !own.iter().any(|own| own.bytes.start < start && start < own.bytes.end)
+        })
+    })
+}
+
 /// Of an implicit variable that is present in part, only that part is mapped. It must be the only one.
 fn clip_implicit(pieces: &mut [Piece], device: &Environment) -> Option<()> {
     for index in 0..pieces.len() {
@@ -94,17 +109,16 @@ impl Mapping {
         let by_base = hulls(on_target.map(|piece| (piece.origin.base, piece)));
         let may_share: Vec<_> = containers.values().chain(by_base.values()).cloned().collect();
         let reach = joined([&storage[..], &wholes, &may_share].concat(), is_built_at_run_time);
+        let iterates = construct.listed.iter().any(|listed| !listed.item.iterators.is_empty());
+        let mut joined_at_run_time =
+            by_base.values().chain(containers.values().filter(|_| iterates));
+        if construct.kind != DirectiveKind::Update
+            && joined_at_run_time.any(|hull| has_stranger(&pieces, hull))
+        {
+            return None;
+        }
         if is_built_at_run_time {
             wholes.extend(may_share);
-            // Elements of one array may not have other list items between them.
-            let is_between = |piece: &Piece, base: u64| {
-                !filled().any(|own| own.origin.base == base && overlap(&own.bytes, &piece.bytes))
-            };
-            let has_stranger =
-                |(&base, hull)| filled().any(|p| overlap(hull, &p.bytes) && is_between(p, base));
-            if by_base.iter().any(has_stranger) {
-                return None;
-            }
         }
         let kind = construct.kind;
         Some(Self { kind, pieces, storage, reach, wholes, sections, is_built_at_run_time })
@@ -132,7 +146,13 @@ impl Mapping {
         let mut ranges = self.pieces.iter().map(|piece| &piece.bytes).chain(&self.sections);
         // The update could put a changed pointer back before it has read it.
         let restores_pointer = device.blocks.iter().any(|block| !self.restored(block).is_empty());
-        !moves_both_ways && !restores_pointer && !ranges.any(|range| device.splits(range))
+        // Members of one struct are in one block, unless the program broke that rule earlier.
+        let asks_presence = self.pieces.iter().any(|piece| piece.effect.has(Modifiers::PRESENT));
+        let is_scattered = asks_presence && self.storage.iter().any(|range| device.splits(range));
+        !moves_both_ways
+            && !restores_pointer
+            && !is_scattered
+            && !ranges.any(|range| device.splits(range))
     }
 
     fn can_map(&self, device: &Environment) -> bool {
@@ -165,6 +185,10 @@ impl Mapping {
 
     /// Whether the end of a region that this mapping began would still conform after `later`.
     pub fn survives(&self, later: &Self, device: &Environment) -> bool {
+        if later.kind == DirectiveKind::ExitData {
+            // A zero-length section could then match another block than it did at the start.
+            return self.pieces.iter().all(|piece| !piece.bytes.is_empty() || piece.is_from_mapper);
+        }
         let splits = |own, new: &Range<u64>| {
             overlap(own, new) && !contains(new, own) && device.block_at(new.start).is_none()
         };

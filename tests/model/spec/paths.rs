@@ -6,6 +6,9 @@ use omp_map::layout::{Kind, TypeId};
 
 use crate::program::{Access, Bound, Item, World, element_of, length_field};
 
+/// How a subscript that is an iterator starts in an object's name.
+pub const ITERATED: &str = "[at ";
+
 /// An object, and how a path got to it.
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -179,7 +182,7 @@ pub fn select(world: &World, root: &Object, item: &Item, iterators: &[i64]) -> O
         is_section |= !axes.is_empty();
         first.name += &match access {
             Access::Deref => "[0]".into(),
-            Access::Index(Bound::Iterator(..)) => format!("[at {skipped}]"),
+            Access::Index(Bound::Iterator(..)) => format!("{ITERATED}{skipped}]"),
             Access::Index(_) => access.to_string(),
             _ => format!("{access}@{skipped}"),
         };

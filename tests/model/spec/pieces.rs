@@ -7,8 +7,8 @@ use omp_map::clause::{DirectiveKind, MapType, Mapper, Modifiers};
 use omp_map::layout::{Kind, TypeId};
 
 use super::captures::{Attribute, attribute};
-use super::paths::{Object, Origin, Selection, iterations, select};
-use crate::program::{Construct, Item, Listed, World};
+use super::paths::{ITERATED, Object, Origin, Selection, iterations, select};
+use crate::program::{Access, Construct, Item, Listed, World};
 
 /// What a clause does to some bytes. With neither direction it is `alloc` or `release`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -57,6 +57,8 @@ pub struct Piece {
     /// Whether it is a whole variable that no clause lists.
     pub is_implicit: bool,
     pub is_from_mapper: bool,
+    /// Whether it is there by liberty 2, and an iterator chooses it.
+    is_iterated_pointer: bool,
 }
 
 pub struct Pieces<'w> {
@@ -72,7 +74,7 @@ pub struct Pieces<'w> {
     /// The mappers that are being applied, outermost first.
     active: Vec<(TypeId, &'static str)>,
     /// What mappers have been applied to, and through which pointer, so that a cycle ends.
-    visited: HashSet<(u64, Option<u64>, TypeId, &'static str, Effect)>,
+    visited: HashSet<(Range<u64>, Option<u64>, &'static str, Effect)>,
 }
 
 /// Whether the item names valid storage, and so does each mapper that applies to it.
@@ -112,10 +114,11 @@ impl<'w> Pieces<'w> {
                     None,
                 )?;
                 if let [whole] = &mut pieces.all[start..] {
-                    whole.is_implicit = true;
+                    whole.is_implicit = !whole.is_from_mapper;
                 }
             }
         }
+        pieces.leave_out_covered_pointers()?;
         // A region reaches all the listed parts of a variable, or of its pointee, from one address.
         for used in construct.uses.iter().filter(|used| used.in_region) {
             let depth =
@@ -126,6 +129,33 @@ impl<'w> Pieces<'w> {
             }
         }
         Some(pieces)
+    }
+
+    /// Liberty 2 is not taken for an array of pointers that other items map, which must then have
+    /// all the pointers that the region needs.
+    fn leave_out_covered_pointers(&mut self) -> Option<()> {
+        let (pointers, mut others): (Vec<_>, Vec<_>) =
+            self.all.drain(..).partition(|piece| piece.is_iterated_pointer);
+        for pointer in pointers {
+            let mut listed = others
+                .iter()
+                .filter(|other| {
+                    other.origin.base == pointer.origin.base && !other.is_iterated_pointer
+                })
+                .peekable();
+            match listed.peek() {
+                None => others.push(pointer),
+                Some(_) => {
+                    _ = listed.find(|other| {
+                        other.bytes.contains(&pointer.bytes.start)
+                            && other.effect.to
+                            && other.origin.pointer == pointer.origin.pointer
+                    })?
+                }
+            }
+        }
+        self.all = others;
+        Some(())
     }
 
     fn add(&mut self, object: &Object, bytes: Range<u64>, align: u64, effect: Effect) {
@@ -139,6 +169,7 @@ impl<'w> Pieces<'w> {
             origin,
             is_implicit: false,
             is_from_mapper,
+            is_iterated_pointer: false,
         });
     }
 
@@ -161,6 +192,8 @@ impl<'w> Pieces<'w> {
             for pointer in selection.pointers.iter().filter(|pointer| !is_variable(pointer)) {
                 if let Some(effect) = on_pointers {
                     self.add(pointer, pointer.bytes(self.world), pointer.align, effect);
+                    self.all.last_mut().unwrap().is_iterated_pointer =
+                        effect.to && pointer.name.contains(ITERATED);
                 }
             }
 
@@ -189,6 +222,12 @@ impl<'w> Pieces<'w> {
                 effect.modifiers -= Modifiers::PRESENT;
             }
             self.add(first, first.address..first.address, 1, effect);
+
+            return Some(());
+        }
+        let is_pointee = !self.active.is_empty() && !selection.pointers.is_empty();
+        let visit = (selection.hull(self.world), first.origin.pointer, mapper, effect);
+        if has_mapper && is_pointee && !self.visited.insert(visit) {
             return Some(());
         }
         if is_own {
@@ -224,16 +263,18 @@ impl<'w> Pieces<'w> {
         let Some(items) = self.world.mapper(object.ty, mapper) else {
             return self.parts(object, effect);
         };
-        let is_recursive = self.active.contains(&(object.ty, mapper));
-        self.is_built_at_run_time |= is_recursive;
-        if !self.visited.insert((object.address, object.origin.pointer, object.ty, mapper, effect))
-            && is_recursive
-        {
-            return Some(());
-        }
+        self.is_built_at_run_time |= self.active.contains(&(object.ty, mapper));
         self.active.push((object.ty, mapper));
         for Listed { item, map_type, modifiers, .. } in items {
-            let inner = effect.decay(Effect::new(*map_type, *modifiers));
+            let mut outer = effect;
+            // It does not reach the pointers inside a mapper's pointees.
+            if object.origin.depth > 0
+                && self.active.len() > 1
+                && item.path.iter().any(|access| !matches!(access, Access::Field(_)))
+            {
+                outer.modifiers -= Modifiers::ATTACH_ALWAYS;
+            }
+            let inner = outer.decay(Effect::new(*map_type, *modifiers));
             self.item(object, item, inner, Some(effect.storage()))?;
         }
         self.active.pop();

@@ -126,10 +126,44 @@ fn what_lies_outside_the_subset_is_refused_by_name() -> Result {
         ),
         ("const int c = 1; void f(void) { c = 2; }", "cannot assign to a `const` object"),
         ("int a[2] = {1, 2, 3};", "too many elements"),
+        ("char a[2000000000] = {[1999999999] = 1};", "256 MiB"),
+        ("struct A { _Alignas(32) int x; }; void f(struct A a) {}", "a.c:1:"),
     ] {
-        refused(&folder.compile("a.c", source, &["-c"])?, message)?;
+        refused(&folder.compile("a.c", source, &["-c", "--backend", "cranelift"])?, message)?;
     }
     Ok(())
+}
+
+#[test]
+fn restrictions_that_the_library_never_sees_are_checked() -> Result {
+    let folder = Folder::new()?;
+    for (lines, line, message) in [
+        ("target if(x) if(1)", 2, "already has an `if`"),
+        ("target teams num_teams(0)", 2, "`num_teams` cannot be 0"),
+        ("target device(-5)", 2, "`device` cannot be -5"),
+        ("target private(c)", 2, "`const` variable cannot be in `private`"),
+        ("target teams private(x) reduction(+: x)", 2, "already `private`"),
+        ("target teams reduction(+: p)", 2, "cannot reduce a pointer"),
+        ("target depend(x)", 2, "expected a dependence type"),
+        ("declare target link(f)", 2, "only `enter` and `to` take a function"),
+        ("target data map(x)\nif (x)\n#pragma omp target update to(x)", 4, "not a statement"),
+        ("target loop\nfor (int i = 1; i < 9; i *= 2)", 3, "needs a loop like"),
+        ("target loop\nfor (int i = 0; i < 9; i++)\nif (x) break", 4, "`break` cannot leave"),
+    ] {
+        let source = format!("void f(int x, int *p, const int c) {{\n#pragma omp {lines}\n;}}");
+        let outcome = folder.compile("a.c", source, &["-c"])?;
+        refused(&outcome, message)?;
+        refused(&outcome, &format!("a.c:{line}:"))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_tree_of_empty_structs_is_passed_without_a_walk() -> Result {
+    let doubled = (0..60).map(|n| format!("struct s{} {{ struct s{n} a, b; }};", n + 1));
+    let source =
+        format!("struct s0 {{}}; {} void f(struct s60 s) {{}}", doubled.collect::<String>());
+    Folder::new()?.compile("a.c", source, &["-c"])?.success().map(drop)
 }
 
 #[test]

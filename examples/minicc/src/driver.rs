@@ -33,7 +33,9 @@ pub fn run(options: &Options) -> ExitCode {
         compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     });
     outcome.unwrap_or_else(|error| {
-        let prefix = if error.is::<Rendered>() { "" } else { "error: " };
+        let has_prefix = error.is::<Rendered>()
+            || error.chain().next().is_some_and(|first| first.is::<omp_map::Error>());
+        let prefix = if has_prefix { "" } else { "error: " };
         let _ = writeln!(io::stderr(), "{prefix}{error:#}");
         ExitCode::FAILURE
     })
@@ -64,7 +66,9 @@ fn build(options: &Options) -> Result<ExitCode> {
                 write_output(options, path, text.as_bytes(), 0o666)?
             }
             _ => match io::stdout().write_all(text.as_bytes()) {
-                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
+                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                    bail!("cannot write to standard output: {error}")
+                }
                 _ => {}
             },
         }

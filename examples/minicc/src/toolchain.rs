@@ -14,10 +14,12 @@ use crate::syntax::{KNOWN_NAME, RESPELLINGS};
 const OPENMP_VERSION: &str = "202111";
 
 /// LLVM's `omp.h` defines two `omp_is_initial_device`s with `declare variant` when it sees `_OPENMP`.
+/// It lacks `omp_initial_device`, and the runtime would take OpenMP's -1 for the default device.
 const OMP_H: &str = r#"#pragma push_macro("_OPENMP")
 #undef _OPENMP
 #include "llvm-omp.h"
 #pragma pop_macro("_OPENMP")
+#define omp_initial_device omp_get_initial_device()
 "#;
 
 const NO_OMP_H: &str = "#error LLVM's omp.h is missing (on Debian: apt install libomp-22-dev)\n";

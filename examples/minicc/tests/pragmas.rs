@@ -53,8 +53,9 @@ fn accepts_the_spellings_of_each_version() {
 #[test]
 fn names_what_it_refuses() {
     for (written, expected) in [
-        ("task", "minicc does not support `#pragma omp task`"),
-        ("target allocate(a)", "minicc does not support `allocate` on `target`"),
+        ("taskloop", "minicc does not support `#pragma omp taskloop`"),
+        ("target in_reduction(+: a)", "minicc does not support `in_reduction` on `target`"),
+        ("target uses_allocators(mine)", "minicc does not support `mine` in `uses_allocators`"),
         ("target update map(a)", "`map` is not a clause of `target update`"),
         ("target device(1) device(2)", "`device` may appear only once"),
         ("target map(to: a[0:n)", "unmatched `)`"),

@@ -6,6 +6,7 @@ use super::Sema;
 use super::types::{Kind, Length, Type};
 use crate::diagnostic::{Result, unsupported};
 use crate::ir::{Parameter, Scalar, Signature};
+use crate::options::Backend;
 
 #[derive(Clone)]
 pub enum Passing {
@@ -65,6 +66,9 @@ impl Sema<'_> {
             if let Passing::Memory = passing {
                 let size = self.types.size(ty, span)?.next_multiple_of(8);
                 let align = self.types.natural_align(ty).max(8);
+                if align > 16 && matches!(self.backend, Backend::Cranelift) {
+                    return unsupported(span, "an over-aligned struct by value with Cranelift");
+                }
                 signature.parameters.push(Parameter::Stack { size, align });
             } else {
                 free = [0, 1].map(|class| free[class].saturating_sub(needed[class]));
@@ -110,6 +114,8 @@ impl Sema<'_> {
                 }
             }
             (Kind::Array(..), _) => {}
+            // Structs of no size can hold any number of others.
+            (Kind::Record(_), _) if self.types.size(ty, span)? == 0 => {}
             (Kind::Record(_), _) => {
                 for field in self.types.fields(ty).to_vec() {
                     let offset = offset + field.offset;

@@ -63,7 +63,16 @@ impl<'a> Sema<'a> {
                 "floating-point arguments to a pointer to a variadic function",
             );
         }
-        let results = self.emit_call(callee, convention.signature, values);
+        let results = match callee {
+            Value::Address(symbol, _) if self.starts_task(symbol) => {
+                self.call_and_wait(callee, convention.signature, values, span)
+            }
+            Value::Address(..) => self.emit_call(callee, convention.signature, values),
+            _ => {
+                let callee = self.translate_function(callee, span)?;
+                self.emit_call(callee, convention.signature, values)
+            }
+        };
         match convention.result {
             Passing::Scalar(ty) => {
                 Ok(Operand::value(function.result, self.narrowed(results[0], ty, function.result)))
@@ -153,7 +162,7 @@ impl<'a> Sema<'a> {
         Ok(())
     }
 
-    fn emit_call(
+    pub(super) fn emit_call(
         &mut self,
         callee: Value,
         signature: Signature,

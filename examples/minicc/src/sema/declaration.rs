@@ -33,9 +33,11 @@ impl<'a> Sema<'a> {
             return self.declarative_directive(directive);
         }
         if self.integer_constant(expression)? == 0 {
+            // The first piece is the empty string that stands in for a missing message.
+            let message = message.node.iter().skip(1).map(|piece| format!(" {piece}"));
             return error(
                 expression.span,
-                format!("static assertion failed: {}", message.node.join(" ")),
+                format!("static assertion failed{}", message.collect::<String>()),
             );
         }
         Ok(())

@@ -14,7 +14,7 @@ use super::{Expr, Sema};
 use crate::diagnostic::{Result, error, unsupported};
 use crate::ir::Signedness::Unsigned;
 use crate::ir::{BinaryOp, Label, Scalar, Value};
-use crate::syntax::{SECTION, literal};
+use crate::syntax::{OMITTED, SECTION, literal};
 
 impl<'a> Sema<'a> {
     pub(super) fn expression(&mut self, expression: &'a Expr) -> Result<Operand> {
@@ -260,7 +260,24 @@ impl<'a> Sema<'a> {
     }
 
     fn conditional(&mut self, node: &'a ast::ConditionalExpression, span: Span) -> Result<Operand> {
+        if matches!(&node.then_expression.node, Expression::Identifier(name) if name.node.name == OMITTED)
+        {
+            let (ty, value) = self.scalar(&node.condition)?;
+            let middle = std::ptr::from_ref(&node.then_expression.node);
+            self.frame.evaluated.insert(middle, Operand::value(ty, value));
+            let flag = self.frame.code.is_nonzero(value);
+            return self.choose(flag, node, span);
+        }
         let flag = self.flag(&node.condition)?;
+        self.choose(flag, node, span)
+    }
+
+    fn choose(
+        &mut self,
+        flag: Value,
+        node: &'a ast::ConditionalExpression,
+        span: Span,
+    ) -> Result<Operand> {
         let arms = [&node.then_expression, &node.else_expression];
         if let Value::Int(_, holds) = flag {
             let taken = self.rvalue(arms[usize::from(holds == 0)])?;

@@ -12,6 +12,9 @@ use crate::ir::{Contents, Data, Inst, LocalId, Value};
 /// The most bytes that a static object may have.
 const MAX_STATIC_SIZE: u64 = 1 << 31;
 
+/// Unless it is all zeros, an object takes its whole size in memory and in the output.
+const MAX_STORED_SIZE: u64 = 256 << 20;
+
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
     Expression(&'a Expr),
@@ -98,6 +101,10 @@ impl<'a> Sema<'a> {
         let (size, align) = (self.types.size(ty, span)?, self.types.align(ty));
         if size > MAX_STATIC_SIZE {
             return error(span, "a static object is limited to 2 GiB");
+        }
+        let is_zero = |operand: Operand| matches!(operand.place, Place::Value(value) if value.as_bits() == Some(0));
+        if size > MAX_STORED_SIZE && !parts.iter().filter_map(|part| part.operand).all(is_zero) {
+            return error(span, "a static object that is not all zeros is limited to 256 MiB");
         }
         let (mut data, mut last) = (Data { size, align, ..Data::default() }, None);
         for Part { field, operand, span } in parts {

@@ -23,6 +23,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Result, error};
 use crate::ir::{Contents, Data, Program, Symbol, SymbolId, Value};
+use crate::options::Backend;
 use crate::syntax::{Source, Unit, literal};
 use function::Frame;
 pub use omp::Target;
@@ -50,6 +51,7 @@ struct Sema<'a> {
     strings: FxHashMap<Vec<u8>, SymbolId>,
     libc: FxHashMap<&'static str, SymbolId>,
     omp: omp::State,
+    backend: Backend,
 }
 
 pub fn lower(source: &Source, unit: &Unit, target: Target) -> Result<Program> {
@@ -58,6 +60,7 @@ pub fn lower(source: &Source, unit: &Unit, target: Target) -> Result<Program> {
         unit,
         program: target.empty_program(source),
         omp: omp::State::new(&target, unit),
+        backend: target.backend,
         types: Types::new(target.layouts),
         scopes: Scopes::default(),
         variables: Vec::new(),

@@ -9,7 +9,7 @@ use super::place::Operand;
 use super::types::Type;
 use super::{Expr, Sema};
 use crate::diagnostic::{Result, error, unsupported};
-use crate::ir::{Inst, Label, Scalar};
+use crate::ir::{BinaryOp, Comparison, Inst, Label, Scalar, Signedness, Value};
 
 pub type Stmt = Node<Statement>;
 
@@ -181,6 +181,31 @@ impl<'a> Sema<'a> {
         }
         self.frame.code.jump(test);
         self.frame.code.place(end);
+        Ok(())
+    }
+
+    /// A loop that the source does not show, from zero up to `size`.
+    pub(super) fn for_each_offset(
+        &mut self,
+        size: Value,
+        step: Value,
+        lower: impl FnOnce(&mut Self, Value) -> Result<()>,
+    ) -> Result<()> {
+        let [test, body, end] = self.labels();
+        let code = &mut self.frame.code;
+        let cursor = code.new_register(Scalar::I64);
+        code.set(cursor, Value::size(0));
+        code.place(test);
+        let offset = code.get(cursor, Scalar::I64);
+        let is_inside = code.compare(Comparison::Less(Signedness::Unsigned), offset, size);
+        code.branch(is_inside, body, end);
+        code.place(body);
+        lower(self, offset)?;
+        let code = &mut self.frame.code;
+        let following = code.binary(BinaryOp::Add, offset, step);
+        code.set(cursor, following);
+        code.jump(test);
+        code.place(end);
         Ok(())
     }
 

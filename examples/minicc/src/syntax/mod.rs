@@ -21,7 +21,8 @@ use crate::diagnostic::{Diagnostics, Result};
 use pragma::Pragma;
 
 /// Macros that respell what lang-c cannot parse. `sizeof` takes a type and an expression alike.
-pub(crate) const RESPELLINGS: [&str; 4] = [
+pub(crate) const RESPELLINGS: [&str; 5] = [
+    "_Static_assert(test,...)=_Static_assert(test,\"\" __VA_ARGS__)",
     "_Alignas(...)=__attribute__((__alignas(sizeof(__VA_ARGS__))))",
     "_Alignof(...)=__builtin_alignof(sizeof(__VA_ARGS__))",
     "__alignof__(...)=_Alignof(__VA_ARGS__)",

@@ -13,13 +13,13 @@ use rustc_hash::FxHashMap;
 
 use super::lexer::{Lexer, Span, Token, TokenKind};
 use super::literal::encode_identifier;
-use super::pragma::{self, Association, Operand, Pragma};
+use super::pragma::{self, Association, Kind, Operand, Pragma};
 use super::source::Piece;
 use crate::diagnostic::{Result, error, unsupported};
 
 /// `a[lower:length:stride]` becomes `a[SECTION(lower, length, stride)]`.
 pub const SECTION: &str = "__omp_section";
-/// Stands for a part of a section that was left out.
+/// Stands for a part of a section that was left out, or for the middle of `a ?: b`.
 pub const OMITTED: &str = "__omp_omitted";
 
 /// C23 lets a label stand before a declaration or a closing brace; lang-c wants a statement there.
@@ -54,14 +54,17 @@ impl<'a> Rewriter<'a> {
         let mut attributes: Option<Span> = None;
         let (mut before_previous, mut previous) = ("", "");
         while let Some(token) = tokens.next() {
+            let before = Span { end: token.span.start, ..token.span };
             if previous == ":" && FOLLOWS_ONLY_A_LABEL.contains(&token.text) {
-                self.replace(Span { end: token.span.start, ..token.span }, ";");
+                self.replace(before, ";");
+            } else if (previous, token.text) == ("?", ":") {
+                self.replace(before, OMITTED);
             }
             match token.text {
                 "#" => {
                     let line = Span { start: token.span.start, end: tokens.skip_line() };
                     self.replace(line, "");
-                    self.directive_line(line, braces.is_empty())?;
+                    self.directive_line(line, braces.is_empty(), previous)?;
                     continue;
                 }
                 "__attribute__" | "__attribute"
@@ -137,10 +140,10 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    fn directive_line(&mut self, line: Span, at_file_scope: bool) -> Result<()> {
+    fn directive_line(&mut self, line: Span, at_file_scope: bool, previous: &str) -> Result<()> {
         let mut words = Lexer::within(self.input, line).skip(1).map(|token| token.text);
         match (words.next(), words.next()) {
-            (Some("pragma"), Some("omp")) => self.stand_in(line, at_file_scope),
+            (Some("pragma"), Some("omp")) => self.stand_in(line, at_file_scope, previous),
             (Some("pragma"), Some("pack")) => self.pragma_pack(&words.collect::<Vec<_>>(), line),
             // Other pragmas are hints, but these change what the program means.
             (Some("pragma"), Some(name @ ("weak" | "scalar_storage_order"))) => {
@@ -165,11 +168,15 @@ impl<'a> Rewriter<'a> {
         Ok(())
     }
 
-    fn stand_in(&mut self, line: Span, at_file_scope: bool) -> Result<()> {
+    fn stand_in(&mut self, line: Span, at_file_scope: bool, previous: &str) -> Result<()> {
         let pragma = pragma::parse_within(self.input, line)?;
         let (open, close) = match pragma.kind.association() {
+            _ if matches!(pragma.kind, Kind::Hint) => return Ok(()),
             Association::Declarative => ("_Static_assert((0", "),\"\");"),
             _ if at_file_scope => return error(line, "this directive must be inside a function"),
+            Association::StandAlone if matches!(previous, ")" | "else" | "do") => {
+                return error(line, "this directive is not a statement; put braces around it");
+            }
             Association::StandAlone => ("switch(0", ");"),
             Association::Statement => ("switch(0", ")"),
         };

@@ -1,6 +1,6 @@
 //! Signatures and calls, with the parts of the C convention that Cranelift leaves out.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use cranelift_codegen::ir::{self as clif, AbiParam, ArgumentPurpose, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_module::{FuncOrDataId, Module};
@@ -32,9 +32,6 @@ pub fn lower_signature(signature: &Signature) -> Result<Lowered> {
     let (mut free, mut stack) = ([6u8, 8], 0);
     for (source, &parameter) in signature.parameters.iter().enumerate() {
         let (size, align) = match parameter {
-            Parameter::Stack { align: 17.., .. } => {
-                bail!("Cranelift cannot pass an over-aligned struct by value; pass its address")
-            }
             Parameter::Stack { size, align } => (size, align),
             Parameter::Scalar(Scalar::F80) => (16, 16),
             Parameter::Scalar(scalar) => {

@@ -3,7 +3,6 @@
 use omp_map::clause::{
     self, Category, DefaultMap, Item, Iteration, MapClause, MapType, Mapper, Modifiers,
 };
-use omp_map::device::Requires;
 use omp_map::plan::{Plan, Planner};
 
 use super::item::{Context, Draft};
@@ -34,7 +33,9 @@ fn unknown<T>(word: &Word, clause: &Clause) -> Result<T> {
     unsupported(word.span, format_args!("`{}` in `{}`", word.text, clause.name.text))
 }
 
-fn map_clause(clause: &Clause) -> Result<MapClause> {
+/// In OpenMP 6.0 `delete` is a modifier, so `map(delete, from: …)` is two of the library's clauses.
+fn map_clauses(clause: &Clause, is_exit: bool) -> Result<Vec<MapClause>> {
+    let mut deletes = false;
     let mapper = clause.mapper.as_ref().map(|name| decode_identifiers(&name.text).into());
     let mut map = MapClause { mapper, ..MapClause::default() };
     // `to(…)` and `from(…)` are named after their map types.
@@ -43,9 +44,13 @@ fn map_clause(clause: &Clause) -> Result<MapClause> {
             "to" => MapType::To,
             "from" => MapType::From,
             "tofrom" => MapType::ToFrom,
+            "storage" if is_exit => MapType::Release,
             "alloc" | "storage" => MapType::Alloc,
             "release" => MapType::Release,
-            "delete" => MapType::Delete,
+            "delete" if !deletes => {
+                deletes = true;
+                continue;
+            }
             name => {
                 let is_lowercase = !name.contains(|c: char| c.is_ascii_uppercase());
                 match Modifiers::from_name(&name.to_ascii_uppercase()).filter(|_| is_lowercase) {
@@ -62,10 +67,12 @@ fn map_clause(clause: &Clause) -> Result<MapClause> {
             return error(word.span, "a clause has only one map type");
         }
     }
-    Ok(map)
+    let deletion = deletes.then(|| MapClause { map_type: Some(MapType::Delete), ..map.clone() });
+    let is_subsumed = deletes && matches!(map.map_type, None | Some(MapType::Release));
+    Ok((!is_subsumed).then_some(map).into_iter().chain(deletion).collect())
 }
 
-fn default_map(clause: &Clause) -> Result<(DefaultMap, Category)> {
+fn default_map(clause: &Clause, shares_memory: bool) -> Result<(DefaultMap, Category)> {
     let mut words = clause.modifiers.iter().chain(&clause.keyword);
     let behavior = words.next().map_or(Ok(DefaultMap::Default), |word| {
         Ok(match &*word.text {
@@ -74,6 +81,8 @@ fn default_map(clause: &Clause) -> Result<(DefaultMap, Category)> {
             "to" => DefaultMap::To,
             "from" => DefaultMap::From,
             "tofrom" => DefaultMap::ToFrom,
+            "self" if shares_memory => DefaultMap::ToFrom,
+            "self" => return error(word.span, "`self` needs `requires unified_shared_memory`"),
             "present" => DefaultMap::Present,
             "firstprivate" => DefaultMap::Firstprivate,
             "private" => DefaultMap::Private,
@@ -165,8 +174,15 @@ impl<'a> Sema<'a> {
                 let condition = draft.operand(&self.spelling(condition), Type::INT, value);
                 draft.directive.only_if(condition);
             }
+            ("device_type", _) => {
+                if let Some(word) =
+                    clause.keyword.as_ref().filter(|word| !matches!(&*word.text, "any" | "nohost"))
+                {
+                    return unknown(word, clause);
+                }
+            }
             ("defaultmap", _) => {
-                let (behavior, category) = default_map(clause)?;
+                let (behavior, category) = default_map(clause, self.shares_memory())?;
                 draft.directive.default_map(behavior, category);
             }
             _ => {}
@@ -181,13 +197,7 @@ impl<'a> Sema<'a> {
         clause: &'a Clause,
         mapped: &mut Vec<(MapClause, Item)>,
     ) -> Result<()> {
-        let mut map = map_clause(clause)?;
-        // To OpenMP 6.0, `storage` on the way out is `release`.
-        if directive.pragma.name == "target exit data"
-            && clause.modifiers.iter().any(|word| word.text == "storage")
-        {
-            map.map_type = Some(MapType::Release);
-        }
+        let mut maps = map_clauses(clause, directive.pragma.name == "target exit data")?;
         let outcome = self.scoped(|sema| {
             for range in &clause.iterators {
                 let begin = sema.bound(context, directive.operand(range.begin))?;
@@ -209,12 +219,12 @@ impl<'a> Sema<'a> {
                     );
                 }
                 context.iterators.insert(id, iteration.value());
-                map.iterators.push(iteration);
+                maps.iter_mut().for_each(|map| map.iterators.push(iteration.clone()));
             }
             let mut faults = Vec::new();
             for item in directive.operands(clause) {
                 match sema.item(context, item) {
-                    Ok(item) => mapped.push((map.clone(), item)),
+                    Ok(item) => mapped.extend(maps.iter().map(|map| (map.clone(), item.clone()))),
                     Err(diagnostics) => faults.extend(diagnostics.0),
                 }
             }
@@ -297,7 +307,7 @@ impl<'a> Sema<'a> {
         let planner = Planner::new(&self.types.layouts)
             .runtime(self.omp.runtime)
             .device_alignment(self.omp.device_alignment)
-            .unified_memory(self.omp.requires.contains(Requires::UNIFIED_SHARED_MEMORY));
+            .unified_memory(self.shares_memory());
         self.visible_mappers().map_or(planner, |mappers| planner.mappers(mappers))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use lang_c::span::Span;
 use omp_map::clause::{self, DeclareTarget};
-use omp_map::device::{Global, GlobalKind, Requires};
+use omp_map::device::{Global, GlobalKind};
 
 use crate::diagnostic::{At, Diagnostics, Origin, Result, error, unsupported};
 use crate::ir::{Contents, Function, Inst, SymbolId, Value};
@@ -68,11 +68,14 @@ impl<'a> Sema<'a> {
             {
                 return unsupported(clause.name.span, "modifiers in `declare target`");
             }
-            let declared = declared(if clause.name.text == "link" {
-                GlobalKind::Link
-            } else {
-                GlobalKind::Enter
-            })?;
+            let kind = match &*clause.name.text {
+                "link" => GlobalKind::Link,
+                "local" if self.shares_memory() => {
+                    return unsupported(clause.name.span, "`local` under unified shared memory");
+                }
+                _ => GlobalKind::Enter,
+            };
+            let declared = declared(kind)?;
             for item in directive.operands(clause) {
                 let Storage::Static(symbol) = self.variables[self.variable_named(item)?.0].storage
                 else {
@@ -81,11 +84,14 @@ impl<'a> Sema<'a> {
                         "`declare target` needs a function or a static variable",
                     );
                 };
-                if self
-                    .omp
-                    .declared
-                    .insert(symbol, declared)
-                    .is_some_and(|earlier| earlier != declared)
+                let is_function =
+                    matches!(self.program.symbols[symbol.0].contents, Contents::Function(..));
+                if is_function && matches!(&*clause.name.text, "link" | "local") {
+                    return error(item.span, "only `enter` and `to` take a function");
+                }
+                // Inside a block, a clause overrides what the block said.
+                let earlier = self.omp.declared.insert(symbol, declared);
+                if earlier.is_some_and(|earlier| earlier != declared) && self.omp.blocks.is_empty()
                 {
                     return error(
                         item.span,
@@ -149,6 +155,7 @@ impl<'a> Sema<'a> {
         if let Some(&(_, span)) = self.omp.blocks.last() {
             return error(span, "this block has no `end declare target`");
         }
+        self.fill_function_tables();
         let symbols = &self.program.symbols;
         if let Some(&foreign) =
             self.program.device_globals.keys().filter(|id| !symbols[id.0].is_defined()).min()
@@ -170,7 +177,7 @@ impl<'a> Sema<'a> {
             waiting.extend(region.captures.iter().filter_map(|capture| capture.symbol));
         }
 
-        let is_shared = self.omp.requires.contains(Requires::UNIFIED_SHARED_MEMORY);
+        let is_shared = self.shares_memory();
         let is_mutable = |id: VariableId| !self.variables[id.0].ty.is_const;
         let mutable: BTreeSet<SymbolId> = self
             .linked

@@ -81,7 +81,7 @@ pub fn nested_loops(statement: &Stmt) -> impl Iterator<Item = &ForStatement> {
 }
 
 impl<'a> Loop<'a> {
-    fn parse(syntax: &'a ForStatement) -> Option<Self> {
+    pub fn parse(syntax: &'a ForStatement) -> Option<Self> {
         let (name, lower) = loop_start(syntax)?;
         let is_variable = |expression| name_of(expression) == Some(name);
         let increment = syntax.step.as_ref()?;
@@ -157,14 +157,13 @@ impl<'a> Sema<'a> {
         }
         let (mut directives, mut innermost) = (vec![target], target);
         while !innermost.pragma.is_loop() {
-            let statement = unbraced(body);
-            let Statement::Switch(switch) = &statement.node else { return Ok(None) };
-            match self.unit.directive(statement.span, &switch.node.expression) {
-                Some(inner) if matches!(inner.pragma.kind, Kind::Compute) => innermost = inner,
+            match self.only_directive(body) {
+                Some(inner) if matches!(inner.0.pragma.kind, Kind::Compute) => {
+                    (innermost, body) = inner
+                }
                 _ => return Ok(None),
             }
             directives.push(innermost);
-            body = &switch.node.statement;
         }
         let has = |leaf| directives.iter().any(|directive| directive.pragma.has(leaf));
         let is_parallel =

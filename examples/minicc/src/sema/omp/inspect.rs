@@ -41,20 +41,49 @@ pub fn unbraced(mut statement: &Stmt) -> &Stmt {
     statement
 }
 
-/// Whether `test` holds for the expression or for any inside it.
-pub fn contains<'a>(expression: &'a Expr, test: impl FnMut(&'a Expression) -> bool) -> bool {
-    struct Search<F>(F, bool);
-    impl<'a, F: FnMut(&'a Expression) -> bool> Visit<'a> for Search<F> {
-        fn visit_expression(&mut self, expression: &'a Expression, span: &'a Span) {
-            self.1 = self.1 || self.0(expression);
-            if !self.1 {
-                visit::visit_expression(self, expression, span);
-            }
+/// Visits expressions until the test holds for one.
+struct Search<F>(F, bool);
+
+impl<'a, F: FnMut(&'a Expression) -> bool> Visit<'a> for Search<F> {
+    fn visit_expression(&mut self, expression: &'a Expression, span: &'a Span) {
+        self.1 = self.1 || self.0(expression);
+        if !self.1 {
+            visit::visit_expression(self, expression, span);
         }
     }
+}
+
+/// Whether `test` holds for the expression or for any inside it.
+pub fn contains<'a>(expression: &'a Expr, test: impl FnMut(&'a Expression) -> bool) -> bool {
     let mut search = Search(test, false);
     search.visit_expression(&expression.node, &expression.span);
     search.1
+}
+
+/// Every name that a statement's expressions use, whichever scope declares it.
+pub fn names_in<'a>(statement: &'a Stmt) -> FxHashSet<&'a str> {
+    let mut names = FxHashSet::default();
+    let collect = |part: &'a Expression| {
+        names.extend(identifier(part));
+        false
+    };
+    Search(collect, false).visit_statement(&statement.node, &statement.span);
+    names
+}
+
+/// A `break` that would leave the loop whose body this is.
+pub fn break_in(statement: &Stmt) -> Option<Span> {
+    match &statement.node {
+        Statement::Break => Some(statement.span),
+        Statement::Labeled(labeled) => break_in(&labeled.node.statement),
+        Statement::If(choice) => break_in(&choice.node.then_statement)
+            .or_else(|| break_in(choice.node.else_statement.as_ref()?)),
+        Statement::Compound(items) => items.iter().find_map(|item| match &item.node {
+            BlockItem::Statement(inner) => break_in(inner),
+            _ => None,
+        }),
+        _ => None,
+    }
 }
 
 /// The expression that an assignment, `++` or `--` stores to.

@@ -60,7 +60,7 @@ impl Draft<'_> {
 const TREE_DEPTH: usize = 8;
 
 /// The lower bound, length and stride of what the rewriter made of a section.
-fn section_parts(subscript: &Expr) -> Option<&[Expr]> {
+pub fn section_parts(subscript: &Expr) -> Option<&[Expr]> {
     match &subscript.node {
         Expression::Call(call) if name_of(&call.node.callee) == Some(SECTION) => {
             Some(&call.node.arguments)

@@ -1,18 +1,22 @@
 //! OpenMP directives. minicc says what each clause wrote, and the library decides what it means.
 
 mod atomic;
+mod calls;
 mod clause;
 mod device;
 mod gpu;
 mod grid;
 mod inspect;
 mod item;
+mod reduction;
 mod region;
+mod restrictions;
 mod sharing;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use lang_c::ast::Statement;
 use omp_map::abi::RuntimeVersion;
 use omp_map::clause::DirectiveKind;
 use omp_map::device::{Arch, Requires};
@@ -23,13 +27,14 @@ use super::scope::{Storage, Variable};
 use super::statement::Stmt;
 use crate::diagnostic::{At, Origin, Result, error, unsupported};
 use crate::ir::{Inst, Offload, Planned, Program, Scalar, SymbolId, Value};
-use crate::options::Options;
+use crate::options::{Backend, Options};
 use crate::syntax::pragma::Kind;
 use crate::syntax::{Directive, Source, Unit};
 
 /// What the program is compiled for.
 pub struct Target {
     pub layouts: layout::Types,
+    pub backend: Backend,
     runtime: RuntimeVersion,
     architectures: Vec<Arch>,
 }
@@ -39,6 +44,7 @@ impl Target {
         let architectures = options.targets()?;
         Ok(Self {
             layouts: layout::Types::new(&crate::HOST)?,
+            backend: options.backend,
             runtime: options.runtime,
             architectures,
         })
@@ -64,6 +70,8 @@ pub struct State {
     gpu: Option<Arch>,
     /// Whether loops may be shared among the threads of a GPU.
     may_spread: bool,
+    has_indirect: bool,
+    function_tables: Option<calls::FunctionTables>,
     declared: BTreeMap<SymbolId, device::Declared>,
     /// The open `declare target` blocks.
     blocks: Vec<(device::Declared, lang_c::span::Span)>,
@@ -84,6 +92,8 @@ impl State {
             orders_atomics: false,
             gpu: target.architectures.iter().copied().find(|arch| arch.is_gpu()),
             may_spread: gpus > 0 && !needs_locks,
+            has_indirect: unit.pragmas().any(|pragma| pragma.clause("indirect").is_some()),
+            function_tables: None,
             declared,
             blocks,
         }
@@ -97,6 +107,8 @@ pub struct FrameState<'a> {
     addressed: Option<inspect::Addressed<'a>>,
     /// Set in code that is compiled apart from the function around it.
     boundary: Option<region::Boundary>,
+    /// Variables before this one are shared by the innermost team.
+    first_unshared: usize,
     spread: Option<grid::Spread<'a>>,
 }
 
@@ -107,6 +119,10 @@ impl<'a> FrameState<'a> {
 }
 
 impl<'a> Sema<'a> {
+    fn shares_memory(&self) -> bool {
+        self.omp.requires.contains(Requires::UNIFIED_SHARED_MEMORY)
+    }
+
     fn library_span(&self, origin: impl Into<Origin>) -> omp_map::Span {
         let span = self.source.span(origin);
         let position = self.source.position(span);
@@ -138,7 +154,7 @@ impl<'a> Sema<'a> {
         }
         for clause in &directive.pragma.clauses {
             self.omp.requires |= match &*clause.name.text {
-                "unified_shared_memory" => Requires::UNIFIED_SHARED_MEMORY,
+                "unified_shared_memory" | "self_maps" => Requires::UNIFIED_SHARED_MEMORY,
                 "unified_address" => Requires::UNIFIED_ADDRESS,
                 "dynamic_allocators" => Requires::DYNAMIC_ALLOCATORS,
                 "atomic_default_mem_order" => {
@@ -164,10 +180,10 @@ impl<'a> Sema<'a> {
                 format!("`{}` cannot be inside a target region", pragma.name),
             );
         }
+        self.check_restrictions(directive, body)?;
         match pragma.kind {
             Kind::Compute if pragma.has("target") => self.target(directive, body),
-            // A loop gives the same result on one thread. Other code may count on having several.
-            Kind::Compute if !in_region && !pragma.is_loop() => unsupported(
+            Kind::Compute if !in_region && !self.suits_one_thread(directive, body) => unsupported(
                 directive.span,
                 format_args!("`{}` outside a target region", pragma.name),
             ),
@@ -183,6 +199,27 @@ impl<'a> Sema<'a> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Work that is divided gives the same result on one thread. Other code may count on several.
+    fn suits_one_thread(&self, directive: Directive<'a>, body: &'a Stmt) -> bool {
+        let divides = |directive: Directive| {
+            let pragma = directive.pragma;
+            pragma.is_loop()
+                || pragma.has("sections")
+                || matches!(&*pragma.name, "single" | "master" | "masked")
+        };
+        divides(directive) || self.only_directive(body).is_some_and(|(inner, _)| divides(inner))
+    }
+
+    /// The construct that a statement consists of, and its own statement.
+    fn only_directive(&self, statement: &'a Stmt) -> Option<(Directive<'a>, &'a Stmt)> {
+        let statement = inspect::unbraced(statement);
+        let Statement::Switch(switch) = &statement.node else { return None };
+        Some((
+            self.unit.directive(statement.span, &switch.node.expression)?,
+            &switch.node.statement,
+        ))
     }
 
     fn add_directive(&mut self, planned: Planned) -> usize {

@@ -128,7 +128,10 @@ impl<'a> Sema<'a> {
                 .flat_map(|clause| directive.operands(clause))
                 .any(|other| name_of(other) == name_of(item))
         };
+        let is_resident = |id| self.declared_symbol(id).is_some();
         match sharing {
+            // A kernel finds a `declare target` variable itself, and the host has only its own.
+            Sharing::HasDeviceAddr => !self.root_variable(item).is_ok_and(is_resident),
             _ if directive.pragma.name == "target" => true,
             Sharing::Private => false,
             Sharing::Firstprivate => !names_it("map") && !names_it("lastprivate"),
@@ -140,6 +143,7 @@ impl<'a> Sema<'a> {
         let span = directive.span;
         let mut draft = self.draft(directive, DirectiveKind::Target)?;
         self.map_results(&mut draft, directive)?;
+        self.send_function_table(&mut draft, span)?;
         let spread = self.spread(directive, body)?;
         if let Some(spread) = &spread {
             self.size_grid(&mut draft, spread)?;

@@ -1,21 +1,19 @@
-//! `teams`, `parallel` and the loop constructs: private copies, reductions and the loop itself.
+//! `teams`, `parallel` and the loop constructs: private copies, and the loop itself.
 
 use lang_c::ast::{BinaryOperator as B, ForInitializer};
 use lang_c::span::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::atomic::atomic_op;
 use super::grid::{loop_start, nested_loops};
-use crate::diagnostic::{Result, error, unsupported};
+use super::inspect::names_in;
+use super::reduction::{identity, reduction_operator};
+use super::restrictions::SHARING;
+use crate::diagnostic::{Result, unsupported};
 use crate::ir::{Scalar, Value};
-use crate::sema::constant::{float_of, integer_of};
-use crate::sema::place::Operand;
-use crate::sema::scope::{Entity, Variable, VariableId};
+use crate::sema::scope::{Entity, Storage, Variable, VariableId};
 use crate::sema::statement::Stmt;
-use crate::sema::types::Type;
 use crate::sema::{Expr, Sema};
 use crate::syntax::Directive;
-use crate::syntax::pragma::Clause;
 
 /// A variable that a construct replaces with a private one.
 #[derive(Default)]
@@ -24,40 +22,6 @@ struct Private {
     copies_out: bool,
     /// `Less` and `Greater` stand for `min` and `max`.
     reduction: Option<B>,
-}
-
-fn reduction_operator(clause: &Clause) -> Result<B> {
-    let word = match &clause.modifiers[..] {
-        [] => return error(clause.name.span, "expected `reduction(operator: list)`"),
-        [word] => word,
-        [modifier, word] if modifier.text == "default" => word,
-        [word, ..] => {
-            return unsupported(word.span, format_args!("`{}` in `reduction`", word.text));
-        }
-    };
-    Ok(match &*word.text {
-        "+" | "-" => B::Plus,
-        "*" => B::Multiply,
-        "&" => B::BitwiseAnd,
-        "|" => B::BitwiseOr,
-        "^" => B::BitwiseXor,
-        "&&" => B::LogicalAnd,
-        "||" => B::LogicalOr,
-        "min" => B::Less,
-        "max" => B::Greater,
-        name => return unsupported(word.span, format_args!("the reduction `{name}`")),
-    })
-}
-
-fn identity(operator: &B, ty: Type) -> Operand {
-    match operator {
-        B::Less if ty.is_integer() => integer_of(ty, ty.limits().1),
-        B::Greater if ty.is_integer() => integer_of(ty, ty.limits().0),
-        B::Less => float_of(Value::float(Scalar::F64, f64::INFINITY)),
-        B::Greater => float_of(Value::float(Scalar::F64, f64::NEG_INFINITY)),
-        B::BitwiseAnd => integer_of(Type::INT, -1),
-        _ => integer_of(Type::INT, matches!(operator, B::Multiply | B::LogicalAnd).into()),
-    }
 }
 
 impl<'a> Sema<'a> {
@@ -74,10 +38,23 @@ impl<'a> Sema<'a> {
         let spread = spread
             .filter(|spread| spread.directives.iter().any(|part| part.span.start == span.start));
         let privates = self.privates(directive, body, spread.is_some())?;
+        let outer = self.frame.omp.first_unshared;
+        if ["target", "teams", "parallel"].iter().any(|leaf| directive.pragma.has(leaf)) {
+            self.frame.omp.first_unshared = self.variables.len();
+        }
         self.structured(span, |sema| {
             let mut copies = Vec::new();
             for (id, private) in &privates {
                 copies.push(sema.privatize(*id, private, span)?);
+            }
+            let mut arrays = Vec::new();
+            for clause in directive.pragma.clauses("reduction") {
+                for item in directive.operands(clause) {
+                    if sema.scalar_variable(item).is_none() {
+                        arrays
+                            .extend(sema.begin_array_reduction(reduction_operator(clause)?, item)?);
+                    }
+                }
             }
             let ran_last = match &spread {
                 Some(spread) if directive.pragma.is_loop() => {
@@ -98,7 +75,8 @@ impl<'a> Sema<'a> {
                     sema.frame.code.place(end);
                 }
             }
-            Ok(())
+            sema.frame.omp.first_unshared = outer;
+            arrays.into_iter().try_for_each(|array| sema.end_array_reduction(array, span))
         })
     }
 
@@ -111,11 +89,6 @@ impl<'a> Sema<'a> {
         let mut privates: FxHashMap<VariableId, Private> = FxHashMap::default();
         for clause in &directive.pragma.clauses {
             let name = &*clause.name.text;
-            if let ("default", Some(word)) = (name, &clause.keyword)
-                && !matches!(&*word.text, "shared" | "none")
-            {
-                return unsupported(word.span, format_args!("`default({})`", word.text));
-            }
             for item in directive.operands(clause) {
                 match name {
                     // The launch has made these copies, and one thread needs no others.
@@ -141,7 +114,6 @@ impl<'a> Sema<'a> {
                     "reduction" => {
                         let operator = reduction_operator(clause)?;
                         self.root_variable(item)?;
-                        // An array is reduced on one thread, in place.
                         if let Some(id) = self.scalar_variable(item) {
                             privates.entry(id).or_default().reduction = Some(operator);
                         }
@@ -152,12 +124,6 @@ impl<'a> Sema<'a> {
             }
         }
         if directive.pragma.is_loop() {
-            if nested_loops(body).next().is_none() {
-                return error(
-                    body.span,
-                    format!("`{}` must be followed by a `for` loop", directive.pragma.name),
-                );
-            }
             for syntax in nested_loops(body).take(self.collapsed(directive)?) {
                 if let (ForInitializer::Expression(_), Some((name, _))) =
                     (&syntax.initializer.node, loop_start(syntax))
@@ -169,9 +135,42 @@ impl<'a> Sema<'a> {
                 }
             }
         }
+        for (id, copies_in) in self.private_by_default(directive, body)? {
+            privates.entry(id).or_insert(Private { copies_in, ..Private::default() });
+        }
         let mut privates: Vec<_> = privates.into_iter().collect();
         privates.sort_by_key(|(id, _)| *id);
         Ok(privates)
+    }
+
+    /// The unlisted variables that `default` or a task makes private, and whether each is copied in.
+    fn private_by_default(
+        &self,
+        directive: Directive<'a>,
+        body: &'a Stmt,
+    ) -> Result<Vec<(VariableId, bool)>> {
+        let pragma = directive.pragma;
+        let (first, copies_in) =
+            match pragma.clause("default").and_then(|clause| clause.keyword.as_ref()) {
+                None if pragma.name == "task" => (self.frame.omp.first_unshared, true),
+                None => return Ok(Vec::new()),
+                Some(word) => match &*word.text {
+                    "shared" | "none" => return Ok(Vec::new()),
+                    "private" | "firstprivate" => (0, word.text == "firstprivate"),
+                    other => return unsupported(word.span, format_args!("`default({other})`")),
+                },
+            };
+        let explicit = SHARING.iter().flat_map(|name| pragma.clauses(name));
+        let items = explicit.flat_map(|clause| directive.operands(clause));
+        let listed: FxHashSet<_> = items.filter_map(|item| self.root_variable(item).ok()).collect();
+        let private = |name| {
+            let Entity::Variable(id) = self.scopes.find(name)? else { return None };
+            let Variable { ty, storage, .. } = self.variables[id.0];
+            let is_shared =
+                id.0 < first || matches!(storage, Storage::Static(_)) || listed.contains(&id);
+            (!is_shared).then_some((id, copies_in || ty.is_const))
+        };
+        Ok(names_in(body).into_iter().filter_map(private).collect())
     }
 
     fn privatize(&mut self, id: VariableId, private: &Private, span: Span) -> Result<VariableId> {
@@ -186,56 +185,5 @@ impl<'a> Sema<'a> {
             self.copy(copy, original, span)?;
         }
         Ok(new)
-    }
-
-    fn reduce(
-        &mut self,
-        operator: &B,
-        original: Operand,
-        part: Operand,
-        is_contended: bool,
-        span: Span,
-    ) -> Result<()> {
-        let part = self.read(part, span)?;
-        if !is_contended {
-            self.combine(operator, original, part, span)
-        } else if atomic_op(operator, original.ty, part.0).is_some() {
-            self.fetch_and_update(original, operator, part, span).map(drop)
-        } else {
-            let copy = self.temporary(part.0, span)?;
-            self.update_atomically(original, copy, span, |sema| {
-                sema.combine(operator, copy, part, span)
-            })
-        }
-    }
-
-    fn combine(
-        &mut self,
-        operator: &B,
-        target: Operand,
-        part: (Type, Value),
-        span: Span,
-    ) -> Result<()> {
-        let old = self.read(target, span)?;
-        let [store, end] = self.labels();
-        let (ty, value) = match operator {
-            B::Less | B::Greater => {
-                let is_better = self.compare(operator, part, old, span)?;
-                self.frame.code.branch(is_better, store, end);
-                part
-            }
-            B::LogicalAnd | B::LogicalOr => {
-                let old = (Type::BOOL, self.convert(old, Type::BOOL, span)?);
-                let part = (Type::BOOL, self.convert(part, Type::BOOL, span)?);
-                let operator =
-                    if *operator == B::LogicalAnd { B::BitwiseAnd } else { B::BitwiseOr };
-                self.arithmetic(&operator, old, part, span)?
-            }
-            _ => self.arithmetic(operator, old, part, span)?,
-        };
-        self.frame.code.place(store);
-        self.assign(target, Operand::value(ty, value), span)?;
-        self.frame.code.place(end);
-        Ok(())
     }
 }

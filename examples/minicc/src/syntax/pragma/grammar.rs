@@ -3,10 +3,11 @@
 use super::Kind;
 
 /// The constructs that combine, in the order in which they must be written.
-pub const LEAVES: [&str; 7] = ["target", "teams", "distribute", "parallel", "for", "simd", "loop"];
+pub const LEAVES: [&str; 8] =
+    ["target", "teams", "distribute", "parallel", "sections", "for", "simd", "loop"];
 
 /// Every other directive but `declare mapper`.
-pub const DIRECTIVES: [(&str, Kind); 20] = [
+pub const DIRECTIVES: [(&str, Kind); 29] = [
     ("target data", Kind::TargetData),
     ("target enter data", Kind::EnterData),
     ("target exit data", Kind::ExitData),
@@ -17,16 +18,25 @@ pub const DIRECTIVES: [(&str, Kind); 20] = [
     ("requires", Kind::Requires),
     ("atomic", Kind::Atomic),
     ("single", Kind::Exclusive),
+    ("section", Kind::Exclusive),
     ("master", Kind::Exclusive),
     ("masked", Kind::Exclusive),
     ("critical", Kind::Exclusive),
     ("ordered", Kind::Exclusive),
+    ("task", Kind::Exclusive),
     ("taskgroup", Kind::Exclusive),
     ("taskwait", Kind::Wait),
     ("taskyield", Kind::Wait),
     ("barrier", Kind::Wait),
     ("flush", Kind::Wait),
-    ("nothing", Kind::Wait),
+    ("nothing", Kind::Hint),
+    ("depobj", Kind::Hint),
+    ("declare simd", Kind::Hint),
+    ("unroll", Kind::Hint),
+    ("assume", Kind::Hint),
+    ("assumes", Kind::Hint),
+    ("begin assumes", Kind::Hint),
+    ("end assumes", Kind::Hint),
 ];
 
 /// What stands between a clause's brackets.
@@ -36,8 +46,10 @@ pub enum Arguments {
     Expression,
     List,
     Keyword,
-    /// Anything: the clause orders or schedules work that minicc runs at once and in order.
+    /// Anything: the clause orders, schedules or places work that minicc runs at once and in order.
     Unused,
+    /// The same, but the brackets may be left out.
+    Optional,
 }
 
 /// Stands for `target` and the four data directives.
@@ -45,7 +57,7 @@ pub const ANY_TARGET: &str = "target *";
 
 /// A clause's arguments, and the directives or leaves that take it.
 pub fn clause(name: &str) -> Option<(Arguments, &'static [&'static str])> {
-    use Arguments::{Expression, Keyword, List, None, Unused};
+    use Arguments::{Expression, Keyword, List, None, Optional, Unused};
     Some(match name {
         "map" => (
             List,
@@ -54,27 +66,48 @@ pub fn clause(name: &str) -> Option<(Arguments, &'static [&'static str])> {
         "to" => (List, &["target update", "declare target"]),
         "from" => (List, &["target update"]),
         "device" => (Expression, &[ANY_TARGET]),
-        "if" => (Expression, &[ANY_TARGET, "teams", "parallel", "simd"]),
-        "nowait" => (Unused, &[ANY_TARGET, "for", "single", "taskwait"]),
-        "depend" => (Unused, &[ANY_TARGET, "taskwait"]),
-        "priority" => (Unused, &[ANY_TARGET]),
+        "if" => (Expression, &["task", ANY_TARGET, "teams", "parallel", "simd"]),
+        "untied" | "mergeable" => (None, &["task"]),
+        "nogroup" => (None, &["target data"]),
+        "nowait" => (Optional, &[ANY_TARGET, "sections", "for", "single", "taskwait"]),
+        "depend" => (Unused, &["task", ANY_TARGET, "taskwait"]),
+        "priority" => (Unused, &["task", ANY_TARGET]),
         "defaultmap" => (Keyword, &["target"]),
         "is_device_ptr" | "has_device_addr" => (List, &["target"]),
         "use_device_ptr" | "use_device_addr" => (List, &["target data"]),
-        "private" => {
-            (List, &["target", "teams", "distribute", "parallel", "for", "simd", "loop", "single"])
-        }
-        "firstprivate" => (List, &["target", "teams", "distribute", "parallel", "for", "single"]),
-        "lastprivate" => (List, &["distribute", "for", "simd", "loop"]),
-        "shared" => (List, &["teams", "parallel"]),
-        "default" => (Keyword, &["teams", "parallel"]),
-        "reduction" => (List, &["teams", "parallel", "for", "simd", "loop"]),
+        "private" => (
+            List,
+            &[
+                "task",
+                "target",
+                "teams",
+                "distribute",
+                "parallel",
+                "sections",
+                "for",
+                "simd",
+                "loop",
+                "single",
+            ],
+        ),
+        "firstprivate" => (
+            List,
+            &["task", "target", "teams", "distribute", "parallel", "sections", "for", "single"],
+        ),
+        "lastprivate" => (List, &["distribute", "sections", "for", "simd", "loop"]),
+        "linear" => (List, &["for", "simd"]),
+        "allocate" => (Unused, &LEAVES),
+        "uses_allocators" => (Unused, &["target"]),
+        "shared" => (List, &["task", "teams", "parallel"]),
+        "default" => (Keyword, &["task", "teams", "parallel"]),
+        "reduction" => (List, &["teams", "parallel", "sections", "for", "simd", "loop"]),
         "collapse" => (Expression, &["distribute", "for", "simd", "loop"]),
         "num_teams" => (Expression, &["teams"]),
         "thread_limit" => (Expression, &["target", "teams"]),
         "num_threads" => (Expression, &["parallel"]),
         "proc_bind" => (Unused, &["parallel"]),
-        "schedule" | "ordered" => (Unused, &["for"]),
+        "schedule" => (Unused, &["for"]),
+        "ordered" => (Optional, &["for"]),
         "dist_schedule" => (Unused, &["distribute"]),
         "order" => (Unused, &["distribute", "for", "simd", "loop"]),
         "bind" => (Unused, &["loop"]),
@@ -83,8 +116,9 @@ pub fn clause(name: &str) -> Option<(Arguments, &'static [&'static str])> {
         "fail" | "memscope" => (Unused, &["atomic"]),
         "read" | "write" | "update" | "capture" | "compare" | "weak" => (None, &["atomic"]),
         "seq_cst" | "acq_rel" | "acquire" | "release" | "relaxed" => (None, &["atomic", "flush"]),
-        "enter" | "link" => (List, &["declare target"]),
-        "device_type" => (Keyword, &["declare target", "begin declare target"]),
+        "indirect" => (Optional, &["declare target", "begin declare target"]),
+        "enter" | "link" | "local" => (List, &["declare target"]),
+        "device_type" => (Keyword, &["target", "declare target", "begin declare target"]),
         "unified_shared_memory"
         | "unified_address"
         | "dynamic_allocators"
@@ -97,5 +131,14 @@ pub fn clause(name: &str) -> Option<(Arguments, &'static [&'static str])> {
 
 /// Whether a directive may have the clause more than once.
 pub fn repeats(name: &str, arguments: Arguments) -> bool {
-    arguments == Arguments::List || matches!(name, "if" | "defaultmap" | "depend" | "aligned")
+    arguments == Arguments::List
+        || matches!(
+            name,
+            "if" | "defaultmap"
+                | "depend"
+                | "aligned"
+                | "allocate"
+                | "uses_allocators"
+                | "nontemporal"
+        )
 }

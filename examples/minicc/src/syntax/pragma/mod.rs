@@ -67,10 +67,12 @@ pub enum Kind {
     Update,
     /// `atomic`.
     Atomic,
-    /// `single`, `critical` and the like, which one thread satisfies by running the statement.
+    /// `single`, `critical`, `task` and the like, which one thread satisfies by running the statement.
     Exclusive,
     /// `taskwait`, `barrier` and the like: nothing is ever left to wait for.
     Wait,
+    /// `assume`, `unroll` and the like, which change no result. Their clauses are not read.
+    Hint,
     /// `declare target` with a list of names.
     DeclareTarget,
     /// The start of a `declare target` block.

@@ -160,7 +160,7 @@ pub fn parse_within(text: &str, line: Span) -> Result<Pragma> {
     let (name, clauses, operands) = (String::new(), Vec::new(), Vec::new());
     let mut pragma = Pragma { span: line, name, kind: Kind::Compute, clauses, operands };
     pragma.parse_name(&mut tokens)?;
-    while !tokens.rest.is_empty() {
+    while !tokens.rest.is_empty() && !matches!(pragma.kind, Kind::Hint) {
         tokens.eat(",");
         let name = tokens.word("a clause")?;
         pragma.parse_clause(name, &mut tokens)?;
@@ -170,6 +170,27 @@ pub fn parse_within(text: &str, line: Span) -> Result<Pragma> {
         pragma.kind = Kind::BeginDeclareTarget;
     }
     Ok(pragma)
+}
+
+/// Refuses the forms of an ignored clause that are wrong, or that cannot be ignored.
+fn check_unused(name: &Word, arguments: Tokens) -> Result<()> {
+    let mut words = arguments.rest.iter().filter(|token| token.kind == TokenKind::Word);
+    let refused = match &*name.text {
+        "allocate" => words.find(|word| word.text == "align"),
+        "uses_allocators" => words.find(|word| !word.text.starts_with("omp_")),
+        "depend" => {
+            let types = ["in", "out", "inout", "inoutset", "mutexinoutset", "depobj"];
+            let is_type = |token: &Token| types.contains(&token.text);
+            if !arguments.prefixed()?.0.is_some_and(|prefix| prefix.rest.iter().any(is_type)) {
+                return arguments.expected("a dependence type and `:`");
+            }
+            None
+        }
+        _ => None,
+    };
+    refused.map_or(Ok(()), |word| {
+        unsupported(word.span, format_args!("`{}` in `{}`", word.text, name.text))
+    })
 }
 
 impl Pragma {
@@ -225,11 +246,18 @@ impl Pragma {
         let mut clause =
             Clause { name, modifiers, mapper: None, iterators, operands, keyword: None };
         match arguments {
-            Arguments::Unused if tokens.peek() == "(" => drop(tokens.group()?),
-            Arguments::Unused | Arguments::None => {}
+            Arguments::Optional if tokens.peek() != "(" => {}
+            Arguments::Unused | Arguments::Optional => check_unused(&clause.name, tokens.group()?)?,
+            Arguments::None => {}
             _ => {
-                let (prefix, rest) = tokens.group()?.prefixed()?;
+                let (prefix, mut rest) = tokens.group()?.prefixed()?;
                 match prefix {
+                    // The body must add the step itself, so one thread only carries the value along.
+                    list if clause.name.text == "linear" => {
+                        rest = list.unwrap_or(rest);
+                        clause.name.text = "lastprivate".to_owned();
+                        clause.modifiers.push(Word { text: "conditional".into(), ..clause.name });
+                    }
                     // `num_teams(lower: upper)` asks for any number up to `upper`.
                     Some(_) if clause.name.text == "num_teams" => {}
                     Some(prefix) => self.parse_modifiers(prefix, &mut clause)?,

@@ -83,8 +83,9 @@ fn push_name(text: &mut String, expression: impl FnOnce(&mut String), span: Opti
     push_position(text, span, ";;\0");
 }
 
+/// The runtime prints no folder, so the names need not repeat it.
 fn file(span: Option<&Span>) -> &str {
-    span.map_or("unknown", |span| &span.file)
+    span.and_then(|span| span.file.rsplit('/').next()).unwrap_or("unknown")
 }
 
 /// The runtime splits at semicolons and has no escape for one.

@@ -22,8 +22,17 @@ pub const EXPANDED_ITEMS: usize = 1 << 18;
 /// How many variables one `iterator` modifier may have.
 pub const ITERATORS: usize = 16;
 
+/// How many iterators may be in effect at once, those of the mappers that an item uses included.
+pub const NESTED_ITERATORS: usize = 64;
+
+/// How long a chain of operations may get once mappers have built their bounds on each other's.
+pub const INLINED_DEPTH: u32 = 512;
+
+/// How many arguments a [call](crate::clause::Expr::call) in a bound may have.
+pub const CALL_ARGUMENTS: usize = 12;
+
 /// How deeply mappers may apply others to members. Depth through pointers is not limited.
 pub const MAPPER_DEPTH: usize = 64;
 
-/// The highest rank of an array descriptor. Fortran allows 15.
+/// The most dimensions of a section, a view or a descriptor. Fortran allows 15, and NumPy 64.
 pub const ARRAY_RANK: usize = 64;

@@ -60,5 +60,12 @@ functions! {
     STRCSPN = "strcspn" [P, P] => Some(I64);
 }
 
+/// The function of this name, if emitted code may call it. A bound can take its address before any
+/// such call has declared it, and a module must not come to know it as data.
+#[cfg(any(feature = "llvm", feature = "cranelift"))]
+pub(crate) fn named(name: &str) -> Option<&'static Function> {
+    ALL.iter().find(|function| function.name == name)
+}
+
 /// The one variable that emitted code reads.
 pub(crate) const STDERR: &str = "stderr";

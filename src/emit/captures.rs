@@ -62,8 +62,8 @@ pub(super) fn collect<'b, B: Builder + 'b>(
 }
 
 fn on_stack<B: Builder>(builder: &B, size: Size, align: u64) -> Option<Word<'_, B>> {
-    let size = size.as_constant().filter(|&size| size <= Passing::STACK_LIMIT)?;
-    Some(builder.word(builder.stack_slot(size.max(1) as u32, align as u32)))
+    let size = Passing::stack_bytes(size, align)?;
+    Some(builder.word(builder.stack_slot(size.max(1), align as u32)))
 }
 
 /// Inside a kernel: the variables, from its parameters.

@@ -40,6 +40,7 @@ pub(super) const ENTRY_BYTES: i64 = 5 * 8 + 2 * 4;
 
 /// Our own marks travel in bits 16 to 43 and 47 of the type, which the runtime does not read.
 const HANDLING_SHIFT: u32 = 32;
+const _: () = assert!((Handling::all().bits() as u64) << HANDLING_SHIFT < Flags::NON_CONTIG.bits());
 /// Marks an entry that shares a cover with the one before it in address order.
 pub(super) const CONTINUES: i64 = 1 << 47;
 

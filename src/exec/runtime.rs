@@ -83,7 +83,8 @@ impl Runtime {
     ///
     /// # Safety
     /// The executor reads, writes and calls whatever addresses it is given. Each plan's operands
-    /// must lead to live values of the types that it was planned for.
+    /// must lead to live values of the types that it was planned for. What it maps must be
+    /// unmapped before this `Runtime` is dropped.
     pub unsafe fn executor(&self) -> Executor<'_> {
         Executor::new(self)
     }

@@ -266,8 +266,9 @@ impl Types {
         stem + &suffix
     }
 
-    /// Whether no value of the type keeps anything in these bytes.
-    pub fn is_padding(&self, id: TypeId, bytes: Range<u64>) -> bool {
+    /// Whether no value of the type keeps anything in these bytes. A union's fields are not looked
+    /// into, since each may hold the same unions again.
+    pub(crate) fn is_padding(&self, id: TypeId, bytes: Range<u64>) -> bool {
         let Ok(ty) = self.get(id) else { return false };
         match &ty.kind {
             _ if bytes.is_empty() => true,
@@ -278,7 +279,9 @@ impl Types {
                     && record.fields_touching(bytes.clone()).all(|field| {
                         let within = bytes.start.saturating_sub(field.offset)
                             ..(bytes.end - field.offset).min(field.size);
-                        field.bits.is_none() && self.is_padding(field.ty, within)
+                        !record.is_union()
+                            && field.bits.is_none()
+                            && self.is_padding(field.ty, within)
                     })
             }
             &Kind::Array { element, .. } => self.size_of(element).is_ok_and(|size| {
@@ -291,7 +294,7 @@ impl Types {
     }
 
     /// Whether a pointer may lie in these bytes. Any element of an array of pointers counts.
-    pub fn holds_pointer_in(&self, id: TypeId, bytes: Range<u64>) -> bool {
+    pub(crate) fn holds_pointer_in(&self, id: TypeId, bytes: Range<u64>) -> bool {
         self.get(id).is_ok_and(|ty| match ty.record() {
             Some(record) if ty.holds_pointer && !record.is_union() => {
                 record.fields_touching(bytes.clone()).any(|field| {

@@ -351,12 +351,19 @@ pub(crate) enum Passing {
 
 impl Passing {
     /// Private storage up to this size lives on the stack.
-    pub const STACK_LIMIT: i64 = 4096;
+    const STACK_LIMIT: i64 = 4096;
     /// The alignment of private storage that `malloc` or the runtime provides.
     pub const HEAP_ALIGN: u64 = 16;
 
     /// Whether the kernel makes the storage itself.
     pub fn needs_no_parameter(&self) -> bool {
-        matches!(self, Self::Private { size, initialised: false, .. } if size.as_constant().is_some_and(|size| size <= Self::STACK_LIMIT))
+        let &Self::Private { size, align, initialised: false } = self else { return false };
+        Self::stack_bytes(size, align).is_some()
+    }
+
+    /// The size of private storage, if it lives on the stack.
+    pub fn stack_bytes(size: Size, align: u64) -> Option<u32> {
+        let size = size.as_constant()?;
+        (size.max(align as i64) <= Self::STACK_LIMIT).then_some(size as u32)
     }
 }

@@ -31,6 +31,8 @@ pub(super) struct Planning<'a> {
     /// Likewise for `ompx_hold`.
     pub held_blocks: FxHashSet<Quantity>,
     pub errors: Vec<Error>,
+    /// How many list items the directive has stood for so far.
+    expanded: usize,
 }
 
 impl<'a> Planning<'a> {
@@ -50,6 +52,7 @@ impl<'a> Planning<'a> {
             has_several_loops: false,
             held_blocks: FxHashSet::default(),
             errors: Vec::new(),
+            expanded: 0,
         }
     }
 
@@ -71,15 +74,22 @@ impl<'a> Planning<'a> {
             .ok()
     }
 
-    /// Numbers a list item, so that entries can say where they came from.
-    pub fn source(&mut self, item: &Item) -> Result<u32> {
-        if self.items.len() >= limits::EXPANDED_ITEMS {
+    /// Counts a list item against the limit, since mappers and members multiply.
+    pub fn count_item(&mut self) -> Result<()> {
+        self.expanded += 1;
+        if self.expanded > limits::EXPANDED_ITEMS {
             return Err(error!(
                 LimitExceeded,
                 "the directive stands for more than {} list items",
                 limits::EXPANDED_ITEMS
             ));
         }
+        Ok(())
+    }
+
+    /// Numbers a list item, so that entries can say where they came from.
+    pub fn source(&mut self, item: &Item) -> Result<u32> {
+        self.count_item()?;
         self.items.push(item.clone());
         Ok(self.items.len() as u32 - 1)
     }

@@ -98,8 +98,8 @@ impl Plan {
                 .map(|(name, _)| format!(" +{}", name.to_lowercase()))
                 .collect::<String>();
         }
-        let base = match entry.base.constant {
-            pattern if entry.handling.contains(Handling::GATHER) => {
+        let base = match entry.base.as_constant() {
+            Some(pattern) if entry.handling.contains(Handling::GATHER) => {
                 format!("{} of every {}", pattern as u32, pattern >> 32)
             }
             _ => self.describe(entry.base),

@@ -88,10 +88,18 @@ pub enum Term {
     InOneBlock(Quantity, Quantity),
 }
 
+#[derive(Clone, Debug)]
+struct Node {
+    term: Term,
+    /// The latest local that it depends on.
+    local: Option<Local>,
+    /// The length of the longest chain of operations that ends in it.
+    depth: u32,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Terms {
-    /// Each term, with the latest local that it depends on.
-    list: Vec<(Term, Option<Local>)>,
+    list: Vec<Node>,
     known: FxHashMap<Term, TermId>,
     /// The places that terms were read from, by which plans print them.
     labels: FxHashMap<TermId, Item>,
@@ -104,7 +112,7 @@ impl Terms {
     }
 
     pub fn get(&self, id: TermId) -> Option<&Term> {
-        self.list.get(id.index()).map(|(term, _)| term)
+        self.list.get(id.index()).map(|node| &node.term)
     }
 
     pub fn len(&self) -> usize {
@@ -122,48 +130,55 @@ impl Terms {
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Term> {
-        self.list.iter().map(|(term, _)| term)
+        self.list.iter().map(|node| &node.term)
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &str> {
-        self.list.iter().filter_map(|(term, _)| {
-            if let Term::Symbol(name) = term { Some(&**name) } else { None }
-        })
+        self.iter()
+            .filter_map(|term| if let Term::Symbol(name) = term { Some(&**name) } else { None })
+    }
+
+    /// How deeply computing the quantity can recurse.
+    pub fn depth(&self, quantity: Quantity) -> u32 {
+        self.node(quantity).map_or(0, |node| node.depth)
     }
 
     pub fn intern(&mut self, term: Term) -> Quantity {
         if let Some(&id) = self.known.get(&term) {
             return id.into();
         }
-        let id = TermId(self.list.len() as u32);
-        let latest =
-            |parts: &[Quantity]| parts.iter().filter_map(|&part| self.latest_local(part)).max();
-        let local = match &term {
-            Term::Operand(_) | Term::Symbol(_) => None,
-            Term::Local(..) => Some(id),
-            &(Term::Load(_, a) | Term::Convert(_, a)) => latest(&[a]),
-            &(Term::Binary(_, a, b) | Term::InOneBlock(a, b)) => latest(&[a, b]),
-            Term::Select(parts) => latest(parts),
-            Term::Call(parts) => latest(parts),
+        let parts: &[Quantity] = match &term {
+            Term::Operand(_) | Term::Symbol(_) | Term::Local(..) => &[],
+            &(Term::Load(_, a) | Term::Convert(_, a)) => &[a],
+            &(Term::Binary(_, a, b) | Term::InOneBlock(a, b)) => &[a, b],
+            Term::Select(parts) => parts,
+            Term::Call(parts) => parts,
         };
+        let (mut local, mut depth) = (None, 0);
+        for node in parts.iter().filter_map(|&part| self.node(part)) {
+            local = local.max(node.local);
+            depth = depth.max(node.depth + 1);
+        }
+        let id = TermId(self.list.len() as u32);
         self.known.insert(term.clone(), id);
-        self.list.push((term, local));
+        self.list.push(Node { term, local, depth });
         id.into()
     }
 
     pub fn local(&mut self, name: impl Into<Arc<str>>) -> Local {
         let id = TermId(self.list.len() as u32);
-        self.list.push((Term::Local(id.index(), name.into()), Some(id)));
+        let term = Term::Local(id.index(), name.into());
+        self.list.push(Node { term, local: Some(id), depth: 0 });
         id
     }
 
-    fn latest_local(&self, quantity: Quantity) -> Option<Local> {
-        self.list[quantity.term?.index()].1
+    fn node(&self, quantity: Quantity) -> Option<&Node> {
+        Some(&self.list[quantity.term?.index()])
     }
 
     /// Whether the quantity depends on `local`, or on a local made after it.
     pub fn varies_with(&self, quantity: Quantity, local: Local) -> bool {
-        self.latest_local(quantity) >= Some(local)
+        self.node(quantity).and_then(|node| node.local) >= Some(local)
     }
 
     pub fn load(&mut self, scalar: Scalar, address: Quantity) -> Quantity {
@@ -281,6 +296,6 @@ impl std::ops::Index<TermId> for Terms {
     type Output = Term;
 
     fn index(&self, id: TermId) -> &Term {
-        &self.list[id.index()].0
+        &self.list[id.index()].term
     }
 }

@@ -5,9 +5,11 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Linkage, Module, default_libcall_names};
 use omp_map::ErrorCode::{Backend, OperandMismatch};
-use omp_map::backend::cranelift::Cranelift;
-use omp_map::clause::DirectiveKind::{Data, EnterData};
-use omp_map::emit::{self, DataRegion};
+use omp_map::RuntimeVersion;
+use omp_map::backend::cranelift::{Cranelift, define_kernel};
+use omp_map::clause::DirectiveKind::{Data, EnterData, Target};
+use omp_map::device::Offload;
+use omp_map::emit::{self, Builder, DataRegion};
 use omp_map_tests::Result;
 
 use crate::{code, section_plan};
@@ -90,5 +92,53 @@ fn a_data_region_ends_on_several_edges_and_keeps_its_location() -> Result {
     let all = function.layout.blocks().flat_map(|block| function.layout.block_insts(block));
     let calls: Vec<_> = all.filter(|&inst| function.dfg.insts[inst].opcode().is_call()).collect();
     assert!(calls.len() >= 3 && calls.iter().all(|&call| function.srcloc(call) == location));
+    Ok(())
+}
+
+#[test]
+fn a_bound_can_call_a_function_that_emitted_code_calls_too() -> Result {
+    function(|module, builder, start, operands| {
+        start(builder);
+        let plan = crate::plan_on_the_default_device();
+        emit::standalone(&Cranelift::new(module, builder), &plan, &operands)?;
+        builder.ins().return_(&[]);
+        Ok(())
+    })
+    .map(drop)
+}
+
+#[test]
+fn a_kernel_that_fails_leaves_nothing_to_define() -> Result {
+    let mut module = JITModule::new(JITBuilder::new(default_libcall_names())?);
+    let plan = section_plan(Target, |_| {});
+    let mut offload = Offload::new("unit", module.isa().triple(), RuntimeVersion::V22);
+    let kernel = offload.kernel("main", &plan)?;
+    let refuse = || Err(omp_map::Error::new(Backend, "refused"));
+    assert_eq!(code(define_kernel(&mut module, &kernel, &plan, |_, _| refuse())), Backend);
+    let mut declared = module.declarations().get_functions();
+    assert!(!declared.any(|(_, function)| function.linkage.requires_definition()));
+    Ok(())
+}
+
+#[test]
+fn a_stack_slot_can_be_more_aligned_than_the_stack() -> Result {
+    const ALIGN: u32 = 4096;
+    let mut module = JITModule::new(JITBuilder::new(default_libcall_names())?);
+    let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
+    context.func.signature.returns.push(AbiParam::new(types::I64));
+    let id = module.declare_anonymous_function(&context.func.signature)?;
+    let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+    let entry = builder.create_block();
+    builder.switch_to_block(entry);
+    let address = Cranelift::new(&mut module, &mut builder).stack_slot(8, ALIGN);
+    builder.ins().return_(&[address]);
+    builder.seal_all_blocks();
+    builder.finalize(module.target_config());
+    module.define_function(id, &mut context)?;
+    module.finalize_definitions()?;
+    // SAFETY: the function has this type, and the module keeps its code.
+    let run: extern "C" fn() -> u64 =
+        unsafe { std::mem::transmute(module.get_finalized_function(id)) };
+    assert_eq!(run() % u64::from(ALIGN), 0);
     Ok(())
 }

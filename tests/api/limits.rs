@@ -1,12 +1,15 @@
 //! Each stated limit admits input at the limit and refuses input past it. Far past it, a check
 //! that came late would overflow the test's stack or never end.
 
+use inkwell::AddressSpace;
+use inkwell::context::Context;
 use omp_map::ErrorCode::{self, LimitExceeded};
+use omp_map::backend::llvm::Llvm;
 use omp_map::clause::MapType::{From, To, ToFrom};
 use omp_map::clause::{Descriptor, Directive, Expr, Iteration, Mapper, Mappers, Place};
-use omp_map::layout::{CHAR, INT, LONG, Record, Scalar, TypeId, Types};
+use omp_map::layout::{CHAR, Field, INT, LONG, Record, Scalar, TypeId, Types};
 use omp_map::plan::{Plan, Planner};
-use omp_map::{Errors, limits};
+use omp_map::{Errors, emit, limits};
 use omp_map_tests::Result;
 
 use crate::{code, codes};
@@ -177,4 +180,140 @@ fn array_rank() -> Result {
     assert_eq!(code(Descriptor::cfi_type(&mut types, INT, limits::ARRAY_RANK + 1)), LimitExceeded);
     assert_eq!(code(Descriptor::numpy(&a, usize::MAX, 4)), LimitExceeded);
     Ok(())
+}
+
+#[test]
+fn members_that_multiply_on_the_way_to_a_mapper() -> Result {
+    let (mut types, mut mappers) = (Types::host()?, Mappers::default());
+    let leaf = types.record(Record::structure("Leaf").field("a", CHAR))?;
+    let mut mapper = Mapper::new(leaf, "leaf");
+    mapper.map(ToFrom, mapper.variable());
+    mappers.declare(mapper);
+    let double = |ty, _| types.record(Record::structure("S").field("a", ty).field("b", ty));
+    let tree = (0..40).try_fold(leaf, double)?;
+    assert_eq!(codes(plan_item((&types, &mappers), tree, whole)), LimitExceeded);
+    Ok(())
+}
+
+#[test]
+fn unions_that_multiply() -> Result {
+    let mut types = Types::host()?;
+    let filler = types.record(Record::structure("Filler").with(Field::new("", CHAR).bits(8)))?;
+    let double = |ty, _| types.record(Record::union("U").field("a", ty).field("b", ty));
+    let tree = (0..60).try_fold(filler, double)?;
+    let ty =
+        types.record(Record::structure("S").field("a", CHAR).field("u", tree).field("b", CHAR))?;
+    let mut data = Directive::data();
+    let x = data.variable("x", ty);
+    let plan = data.map(From, x.field("a")).map(From, x.field("b")).plan(&types)?;
+    assert_eq!(plan.entries().len(), 3);
+    Ok(())
+}
+
+#[test]
+fn constant_offsets() -> Result {
+    let (mut types, mappers) = (Types::host()?, Mappers::default());
+    let flexible = types.array_of(INT, None)?;
+    let ty = types.record(Record::structure("S").field("len", INT).field("rest", flexible))?;
+    let plan = |index: i64| plan_item((&types, &mappers), ty, |x, _| x.field("rest").index(index));
+    plan(1 << 40)?;
+    // In 64 bits, these lie at the start of the struct and just before it.
+    for index in [(1 << 62) - 1, (1 << 62) - 2] {
+        assert_eq!(codes(plan(index)), LimitExceeded);
+    }
+    Ok(())
+}
+
+/// Prints and emits a plan whose one operand is an address.
+fn emit_plan(plan: &Plan) -> Result {
+    let context = Context::create();
+    let (module, builder) = (context.create_module("test"), context.create_builder());
+    let pointer = context.ptr_type(AddressSpace::default());
+    let ty = context.void_type().fn_type(&[pointer.into()], false);
+    let function = module.add_function("f", ty, None);
+    builder.position_at_end(context.append_basic_block(function, ""));
+    assert!(plan.to_string().starts_with("target"));
+    Ok(emit::standalone(&Llvm::new(&module, &builder), plan, &function.get_params())?)
+}
+
+/// Plans and emits structs `depth` deep, each with a count and an array of the next. `element`
+/// gives each mapper its items.
+fn emit_nested_mappers(
+    depth: usize,
+    element: impl Fn(&mut Mapper, Place, Place, TypeId),
+) -> Result<Option<ErrorCode>> {
+    let (mut types, mut mappers, mut ty) = (Types::host()?, Mappers::default(), CHAR);
+    for _ in 0..depth {
+        let (inner, array) = (ty, types.array_of(ty, 1)?);
+        ty = types.record(Record::structure("S").field("n", LONG).field("all", array))?;
+        let mut mapper = Mapper::new(ty, "s");
+        let [all, n] = ["all", "n"].map(|name| mapper.variable().field(name));
+        element(&mut mapper, all, n, inner);
+        mappers.declare(mapper);
+    }
+    let mut enter = Directive::enter_data();
+    let x = enter.variable("x", ty);
+    match Planner::new(&types).mappers(&mappers).plan(enter.map(To, &x)) {
+        Ok(plan) => emit_plan(&plan).map(|()| None),
+        Err(errors) => Ok(Some(errors[0].code())),
+    }
+}
+
+#[test]
+fn bounds_that_build_on_each_other() -> Result {
+    // Each member is reached through an address that the enclosing mapper computed.
+    let plan = |depth, selections| {
+        emit_nested_mappers(depth, |mapper, all, n, element| {
+            let choose = |inner, _| Expr::symbol("flag").load(Scalar::I32).select(inner, 0);
+            let address = (0..selections).fold(all.address(), choose);
+            mapper.map(ToFrom, Place::at("element", address, element)).map(ToFrom, n);
+        })
+    };
+    assert_eq!(plan(2, limits::EXPRESSION_DEPTH - 6)?, None);
+    assert_eq!(plan(limits::MAPPER_DEPTH, 7)?, None);
+    assert_eq!(plan(limits::MAPPER_DEPTH, 200)?, Some(LimitExceeded));
+    Ok(())
+}
+
+#[test]
+fn loops_within_loops() -> Result {
+    let plan = |depth, iterators| {
+        emit_nested_mappers(depth, |mapper, all, n, _| {
+            let indices: Vec<_> =
+                (0..iterators).map(|_| Iteration::new("i", 0, n.value(), 1)).collect();
+            let item = all.index(indices[0].value());
+            mapper.map(ToFrom.iterate(indices), item);
+        })
+    };
+    assert_eq!(plan(limits::MAPPER_DEPTH, 1)?, None);
+    assert_eq!(plan(4, limits::ITERATORS)?, None);
+    assert_eq!(plan(limits::MAPPER_DEPTH, limits::ITERATORS)?, Some(LimitExceeded));
+    Ok(())
+}
+
+#[test]
+fn a_view_of_the_highest_rank_is_emitted() -> Result {
+    let mut types = Types::host()?;
+    let ty = Descriptor::cfi_type(&mut types, INT, limits::ARRAY_RANK)?;
+    for mut directive in [Directive::exit_data(), Directive::update()] {
+        let descriptor = Descriptor::cfi(&directive.variable("a", ty), limits::ARRAY_RANK)?;
+        emit_plan(&directive.map_array(From, &descriptor, descriptor.elements()).plan(&types)?)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_pointer_that_never_counts_stays_in_its_loop() -> Result {
+    let mut types = Types::host()?;
+    let row = types.pointer_to(INT)?;
+    let rows = types.pointer_to(row)?;
+    let tables = types.array_of(rows, 4)?;
+    let ty = types.record(Record::structure("S").field("tables", tables))?;
+    let (mut mapper, i) = (Mapper::new(ty, "s"), Iteration::new("i", 0, 4, 1));
+    let item = mapper.variable().field("tables").index(i.value()).when(0).pointee().section(0, 2);
+    mapper.map(ToFrom.iterate([i]), item);
+    let (mut mappers, mut enter) = (Mappers::default(), Directive::enter_data());
+    mappers.declare(mapper);
+    let x = enter.variable("x", ty);
+    emit_plan(&Planner::new(&types).mappers(&mappers).plan(enter.map(To, &x))?)
 }

@@ -198,3 +198,12 @@ fn a_data_region_ends_on_several_edges() -> Result {
     assert_eq!(f.function.print_to_string().to_string().matches("@omp_map.exit(").count(), 3);
     Ok(())
 }
+
+#[test]
+fn a_bound_can_call_a_function_that_emitted_code_calls_too() -> Result {
+    let context = Context::create();
+    let f = Fixture::new(&context);
+    emit::standalone(&f.llvm(), &crate::plan_on_the_default_device(), &f.operands)?;
+    assert!(!f.text().contains("omp_get_default_device."), "{}", f.text());
+    Ok(())
+}

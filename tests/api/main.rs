@@ -8,7 +8,7 @@ mod llvm;
 mod nowait;
 mod types;
 
-use omp_map::clause::{Directive, DirectiveKind, MapType};
+use omp_map::clause::{Directive, DirectiveKind, Expr, MapType};
 use omp_map::layout::{INT, Scalar, Types};
 use omp_map::plan::Plan;
 use omp_map::{Error, ErrorCode, Errors};
@@ -34,4 +34,10 @@ fn section_plan(kind: DirectiveKind, amend: impl FnOnce(&mut Directive)) -> Plan
     let map_type = if kind == DirectiveKind::ExitData { MapType::From } else { MapType::To };
     amend(directive.map(map_type, p.section(0, n)));
     directive.plan(&types).unwrap()
+}
+
+/// With `device(omp_get_default_device())`.
+fn plan_on_the_default_device() -> Plan {
+    let device = Expr::symbol("omp_get_default_device").call([]).convert(Scalar::I32);
+    section_plan(DirectiveKind::EnterData, |directive| _ = directive.device(device))
 }

@@ -12,13 +12,16 @@ use cranelift_module::{
     DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module, ModuleError,
 };
 
-use crate::abi::Signature;
+use crate::abi::{Signature, functions};
 use crate::clause::BinaryOp;
+use crate::emit::word::Code;
 use crate::emit::{Builder, Callee, Constant, Routine};
 use crate::error::{Error, Result, error};
 use crate::layout::Scalar;
 
 const WORD: Type = types::I64;
+/// Cranelift aligns a slot only within its frame, and a frame only to this.
+const FRAME_ALIGN: u32 = 16;
 
 impl From<ModuleError> for Error {
     fn from(cause: ModuleError) -> Self {
@@ -58,6 +61,19 @@ fn is_filled(builder: &FunctionBuilder<'_>, block: Block) -> bool {
         .layout
         .last_inst(block)
         .is_some_and(|last| builder.func.dfg.insts[last].opcode().is_terminator())
+}
+
+fn import(module: &mut impl Module, name: &str) -> Result<FuncOrDataId> {
+    if let Some(known) = module.get_name(name) {
+        return Ok(known);
+    }
+    Ok(match functions::named(name) {
+        Some(function) => {
+            let signature = signature_in(module, function.signature);
+            FuncOrDataId::Func(module.declare_function(name, Linkage::Import, &signature)?)
+        }
+        None => FuncOrDataId::Data(module.declare_data(name, Linkage::Import, false, false)?),
+    })
 }
 
 fn define_constant(module: &mut impl Module, constant: &Constant) -> Result<DataId> {
@@ -300,6 +316,11 @@ impl<M: Module> Builder for Cranelift<'_, '_, M> {
     }
 
     fn stack_slot(&self, size: u32, align: u32) -> Value {
+        if align > FRAME_ALIGN {
+            let slack = align - FRAME_ALIGN;
+            let start = self.word(self.stack_slot(size + slack, FRAME_ALIGN));
+            return ((start + i64::from(slack)) & -i64::from(align)).value;
+        }
         self.build(|builder| {
             let slot =
                 StackSlotData::new(StackSlotKind::ExplicitSlot, size, align.trailing_zeros() as u8);
@@ -314,12 +335,7 @@ impl<M: Module> Builder for Cranelift<'_, '_, M> {
     }
 
     fn symbol(&self, name: &str) -> Value {
-        let id = self.with(|module, _| match module.get_name(name) {
-            Some(known) => Ok(known),
-            None => {
-                Ok(FuncOrDataId::Data(module.declare_data(name, Linkage::Import, false, false)?))
-            }
-        });
+        let id = self.with(|module, _| import(module, name));
         self.or_zero(id.map(|id| self.address_of(id)))
     }
 

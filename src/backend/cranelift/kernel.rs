@@ -14,9 +14,13 @@ use crate::plan::Plan;
 /// Declares `kernel` in a device module, for a front end that builds and compiles the function
 /// itself, starting with [`Cranelift::kernel_captures`]. The module must be position-independent.
 pub fn declare_kernel(module: &mut impl Module, kernel: &Kernel) -> Result<FuncId> {
+    declare(module, kernel, Linkage::Export)
+}
+
+fn declare(module: &mut impl Module, kernel: &Kernel, linkage: Linkage) -> Result<FuncId> {
     let mut signature = module.make_signature();
     signature.params = vec![AbiParam::new(types::I64); 1 + kernel.parameters()];
-    Ok(module.declare_function(kernel.name(), Linkage::Export, &signature)?)
+    Ok(module.declare_function(kernel.name(), linkage, &signature)?)
 }
 
 /// Declares and compiles `kernel`. `body` emits the region, and leaves the builder at its end.
@@ -26,8 +30,13 @@ pub fn define_kernel<M: Module, E: From<Error>>(
     plan: &Plan,
     body: impl FnOnce(&Cranelift<'_, '_, M>, &Captures<Value>) -> Result<(), E>,
 ) -> Result<FuncId, E> {
-    let id = declare_kernel(module, kernel)?;
-    define_body(module, id, |cranelift| body(cranelift, &cranelift.kernel_captures(plan)?))?;
+    // An export must be defined, so the kernel becomes one only once its body has been built.
+    let id = declare(module, kernel, Linkage::Import)?;
+    define_body(module, id, |cranelift| -> Result<(), E> {
+        body(cranelift, &cranelift.kernel_captures(plan)?)?;
+        cranelift.check()?;
+        Ok(cranelift.with(|module, _| declare_kernel(module, kernel).map(drop))?)
+    })?;
     Ok(id)
 }
 

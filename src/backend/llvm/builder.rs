@@ -12,7 +12,7 @@ use inkwell::values::{
 };
 use inkwell::{AddressSpace, IntPredicate};
 
-use crate::abi::Signature;
+use crate::abi::{Signature, functions};
 use crate::clause::BinaryOp;
 use crate::emit::{Builder, Callee, Constant, Routine};
 use crate::error::{Result, error};
@@ -334,8 +334,13 @@ impl<'ctx> Builder for Llvm<'_, 'ctx> {
             .get_function(name)
             .map(FunctionValue::as_global_value)
             .or_else(|| self.module.get_global(name));
-        let global =
-            known.unwrap_or_else(|| self.module.add_global(self.context.i8_type(), None, name));
+        let global = known.unwrap_or_else(|| match functions::named(name) {
+            Some(function) => {
+                let ty = self.function_type(function.signature);
+                self.module.add_function(name, ty, None).as_global_value()
+            }
+            None => self.module.add_global(self.context.i8_type(), None, name),
+        });
         self.as_pointer(global.as_pointer_value().into()).into()
     }
 

@@ -32,6 +32,13 @@ impl<'a> Planning<'a> {
                 limits::ITERATORS
             ));
         }
+        if self.recursion.iterators == limits::NESTED_ITERATORS {
+            return Err(error!(
+                LimitExceeded,
+                "with its mappers inlined, the item has more than {} iterators",
+                limits::NESTED_ITERATORS
+            ));
+        }
         let [begin, end, step] = iteration.bounds();
         let (begin, end, step) =
             (self.evaluate(begin, names)?, self.evaluate(end, names)?, self.evaluate(step, names)?);
@@ -50,7 +57,10 @@ impl<'a> Planning<'a> {
         let (advance, mut names, mut body) =
             (self.terms.mul(index.into(), step), names.clone(), Scope::default());
         names.iterators.push((iteration.clone(), self.terms.add(begin, advance)));
-        self.iterate(&mut body, items, inner_iterators, &names, outer)?;
+        self.recursion.iterators += 1;
+        let done = self.iterate(&mut body, items, inner_iterators, &names, outer);
+        self.recursion.iterators -= 1;
+        done?;
         self.hoist(scope, &mut body, index);
         self.repeat(scope, index, count, body);
         Ok(())
@@ -83,7 +93,10 @@ impl<'a> Planning<'a> {
         });
         let (terms, iterated) = (&self.terms, &mut self.iterated_blocks);
         body.ranges.retain_mut(|range| {
-            if terms.varies_with(range.block.base, index) {
+            // A pointer that always counts as null gives a constant base, wherever it lies itself.
+            let pointer =
+                range.block.holder.iter().flat_map(|pointer| [pointer.block.base, pointer.offset]);
+            if pointer.chain([range.block.base]).any(|part| terms.varies_with(part, index)) {
                 range.request.handling.set(Handling::JOIN_SIBLINGS, self.has_several_loops);
                 return true;
             }

@@ -110,6 +110,7 @@ impl<'a> Planning<'a> {
         let record = types.get(value.ty)?.record().filter(|record| !record.is_union());
         for field in record.iter().flat_map(|record| record.fields_touching(0..end)) {
             if self.uses_mappers(field.ty) {
+                self.count_item()?;
                 scope.ranges.extend(plain(done, field.offset));
                 let mut member = value.clone();
                 member.enter(field);

@@ -36,6 +36,8 @@ pub(in crate::plan) struct Recursion<'a> {
     walks: Vec<WalkKey<'a>>,
     /// Whether a variable's extents are being evaluated.
     pub in_declaration: bool,
+    /// How many iterators are in effect.
+    pub iterators: usize,
 }
 
 fn same_mapper(a: Option<&Mapper>, b: Option<&Mapper>) -> bool {
@@ -91,7 +93,7 @@ impl<'a> Planning<'a> {
             .with_help("list the members, or the variable with no `mapper` modifier"));
         }
         let crossed = stack.last().is_some_and(|top| top.depth < depth);
-        let queue = earlier.is_some() || (crossed && depth - stack[0].depth > INLINED_POINTERS);
+        let queue = earlier.is_some() || (crossed && depth > stack[0].depth + INLINED_POINTERS);
         let size = self.element_size(&located)?;
         match located.dimensions[..] {
             [Dimension { stride, .. }] if queue && stride != size => {

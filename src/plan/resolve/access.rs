@@ -9,11 +9,9 @@ use super::{Block, Dimension, Located, Names, Owner};
 use crate::clause::{Access, BinaryOp, DeclareTarget, Expr, OperandId, Place, PlaceKind, Section};
 use crate::error::{Result, error};
 use crate::layout::{FieldLayout, Kind, Scalar, TypeId};
+use crate::limits::{ARRAY_RANK, TYPE_SIZE};
 use crate::plan::Quantity;
 use crate::plan::planning::Planning;
-
-/// The most dimensions that a section or view can have; Fortran allows 15 and NumPy 64.
-const MAX_RANK: usize = 64;
 
 impl Planning<'_> {
     pub fn locate(&mut self, place: &Place, names: &Names) -> Result<Located> {
@@ -252,6 +250,7 @@ impl Planning<'_> {
         let size = self
             .element_size(located)
             .or_else(|error| if is_lookup { Ok(1.into()) } else { Err(error) })?;
+        check_offset(outer, lower, size)?;
         let (start, stride) = (self.terms.mul(lower, size), self.terms.mul(step, size));
         located.offset = self.terms.add(located.offset, start);
         if start != 0.into() {
@@ -294,14 +293,28 @@ impl Located {
             )
             .with_help("a section is written `[first : how many]`"));
         }
-        if self.dimensions.len() == MAX_RANK {
-            return Err(error!(LimitExceeded, "`{what}` has more than {MAX_RANK} dimensions"));
+        if self.dimensions.len() == ARRAY_RANK {
+            return Err(error!(LimitExceeded, "`{what}` has more than {ARRAY_RANK} dimensions"));
         }
         if count != 1.into() {
             self.dimensions.push(Dimension { count, stride });
         }
         Ok(())
     }
+}
+
+/// A constant offset would otherwise wrap around, and name other bytes.
+fn check_offset(outer: &Place, index: Quantity, element_size: Quantity) -> Result<()> {
+    let Some((index, size)) = index.as_constant().zip(element_size.as_constant()) else {
+        return Ok(());
+    };
+    if index.saturating_mul(size).unsigned_abs() > TYPE_SIZE {
+        return Err(error!(
+            LimitExceeded,
+            "the index {index} lies more than {TYPE_SIZE} bytes from the start of `{outer}`"
+        ));
+    }
+    Ok(())
 }
 
 fn check_section(

@@ -4,11 +4,9 @@ use super::{Located, Names};
 use crate::clause::{BinaryOp, Declaration, Expr, ExprKind, OperandId, Place};
 use crate::error::{Error, Result, error};
 use crate::layout::{BitField, Scalar};
-use crate::limits;
+use crate::limits::{self, CALL_ARGUMENTS, INLINED_DEPTH};
 use crate::plan::planning::Planning;
 use crate::plan::{Quantity, Term};
-
-const MAX_CALL_ARGUMENTS: usize = 12;
 
 pub(super) fn past_limits() -> Error {
     let (depth, size) = (limits::EXPRESSION_DEPTH, limits::EXPRESSION_SIZE);
@@ -20,7 +18,7 @@ pub(super) fn past_limits() -> Error {
 
 impl<'a> Planning<'a> {
     pub fn evaluate(&mut self, expr: &Expr, names: &Names) -> Result<Quantity> {
-        Ok(match &expr.kind {
+        let value = match &expr.kind {
             &ExprKind::Constant(value) => value.into(),
             &ExprKind::Operand(id, _) => {
                 let (declaration, value) = self.operand(id, names)?;
@@ -84,10 +82,10 @@ impl<'a> Planning<'a> {
                     (self.evaluate(&parts[1], names)?, self.evaluate(&parts[2], names)?);
                 self.terms.select(condition, then, otherwise)
             }
-            ExprKind::Call(parts) if parts.len() > 1 + MAX_CALL_ARGUMENTS => {
+            ExprKind::Call(parts) if parts.len() > 1 + CALL_ARGUMENTS => {
                 return Err(error!(
                     LimitExceeded,
-                    "a call in a bound takes up to {MAX_CALL_ARGUMENTS} arguments"
+                    "a call in a bound takes up to {CALL_ARGUMENTS} arguments"
                 ));
             }
             ExprKind::Call(parts) => {
@@ -97,7 +95,14 @@ impl<'a> Planning<'a> {
                 self.terms.guarded(names.guard(), value)
             }
             ExprKind::PastLimits => return Err(past_limits()),
-        })
+        };
+        if self.terms.depth(value) > INLINED_DEPTH {
+            return Err(error!(
+                LimitExceeded,
+                "with its mappers inlined, a bound nests more than {INLINED_DEPTH} deep"
+            ));
+        }
+        Ok(value)
     }
 
     pub(super) fn operand(

@@ -1,6 +1,6 @@
 //! What the source said: directives, list items as access paths, modifiers and mappers.
 //!
-//! Nothing here can fail. Mistakes are kept, and the planner reports them all at once.
+//! Building a directive cannot fail. Mistakes are kept, and the planner reports them all at once.
 //!
 //! ```
 //! use omp_map::clause::{Directive, MapType::{To, ToFrom}};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Expr, Place};
 use crate::Span;
-use crate::layout::{Scalar, TypeId};
+use crate::layout::{Scalar, TypeId, Types};
 
 /// An operand's position, and the directive that it belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,4 +65,13 @@ pub(crate) struct Declaration {
     pub read_only: bool,
     pub used: bool,
     pub used_at: Option<Span>,
+}
+
+impl Declaration {
+    /// What emission must be given for it.
+    pub fn operand(&self, types: &Types) -> Operand {
+        let value = types.get(self.ty).ok().and_then(|ty| ty.scalar()).filter(|_| self.by_value);
+        let scalar = value.unwrap_or(Scalar::Pointer);
+        Operand { name: self.name.clone(), scalar, is_address: !self.by_value }
+    }
 }

@@ -121,28 +121,34 @@ impl<'b, B: Builder> Arrays<'b, B> {
 }
 
 /// A frame's address, with the operations that routines share.
-pub(super) struct List<'b, B: Builder>(pub Word<'b, B>);
+pub(super) struct List<'b, B: Builder> {
+    pub frame: Word<'b, B>,
+}
 
 impl<'b, B: Builder> List<'b, B> {
+    pub fn at(frame: Word<'b, B>) -> Self {
+        Self { frame }
+    }
+
     pub fn builder(&self) -> &'b B {
-        self.0.builder
+        self.frame.builder
     }
 
     pub fn len(&self) -> Word<'b, B> {
-        self.0.get(frame::LEN)
+        self.frame.get(frame::LEN)
     }
 
     pub fn device(&self) -> Word<'b, B> {
-        self.0.get(frame::DEVICE)
+        self.frame.get(frame::DEVICE)
     }
 
     pub fn arrays(&self) -> Arrays<'b, B> {
-        Arrays::within(self.0.get(frame::STORAGE), self.0.get(frame::CAPACITY))
+        Arrays::within(self.frame.get(frame::STORAGE), self.frame.get(frame::CAPACITY))
     }
 
     /// The string of this number in the directive's text.
     pub fn name(&self, number: Word<'b, B>) -> Word<'b, B> {
-        let text = self.0.get(frame::TEXT);
+        let text = self.frame.get(frame::TEXT);
         text + text.element(U32, number)
     }
 
@@ -163,7 +169,7 @@ impl<'b, B: Builder> List<'b, B> {
     pub fn pass(&self, function: Function, count: impl IntoWord<B>, arrays: &Arrays<'b, B>) {
         let builder = self.builder();
         let mut words = [builder.number(0); 13];
-        words[..3].copy_from_slice(&[self.0, self.device(), builder.number(count)]);
+        words[..3].copy_from_slice(&[self.frame, self.device(), builder.number(count)]);
         words[3..8].copy_from_slice(&arrays.0);
         builder.invoke(function, &words[..function.signature.parameters.len()]);
     }

@@ -14,6 +14,16 @@ use crate::plan::{Local, Quantity, Step, Strided};
 /// lengthening the pieces. A dimension of one piece with this stride never is, nor makes one so.
 const SEPARATOR_STRIDE: i64 = i64::MIN + 1;
 
+/// Whether `count * stride` might equal the stride of the dimension outside.
+fn may_fill(count: Quantity, stride: Quantity, outer_stride: Quantity) -> bool {
+    match [count, stride, outer_stride].map(Quantity::as_constant) {
+        [Some(count), Some(stride), Some(outer_stride)] => {
+            count.wrapping_mul(stride) == outer_stride
+        }
+        _ => true,
+    }
+}
+
 pub(super) struct ListBuilder<'a, B: Builder> {
     pub values: Evaluator<'a, B>,
     pub frame: Word<'a, B>,
@@ -54,8 +64,8 @@ impl<'a, B: Builder> ListBuilder<'a, B> {
     }
 
     fn steps(&self, steps: &[Step]) {
-        let (builder, get) =
-            (self.values.builder, |quantity: &Quantity| self.values.get(*quantity));
+        let builder = self.values.builder;
+        let get = |quantity: &Quantity| self.values.get(*quantity);
         for step in steps {
             match step {
                 Step::Append(rows) => {
@@ -79,7 +89,7 @@ impl<'a, B: Builder> ListBuilder<'a, B> {
                     ];
                     address.then(|| _ = builder.run(Routine::Visit, &words));
                 }
-                Step::Walks => drain(&List(self.frame), |[number, address, count]| {
+                Step::Walks => drain(&List::at(self.frame), |[number, address, count]| {
                     for (own, walk) in (0_i64..).zip(&self.values.plan.walks) {
                         let locals = [(walk.address, address), (walk.count, count)];
                         number.equals(own).then(|| self.nested(&locals, &walk.body));
@@ -114,17 +124,11 @@ impl<'a, B: Builder> ListBuilder<'a, B> {
 
     fn strided(&self, Strided { first, axes, direct }: &Strided) {
         let builder = self.values.builder;
+        let piece = (1.into(), first.size.count);
         let mut dimensions = Vec::<(Quantity, Quantity)>::new();
-        for (count, stride) in axes.iter().copied().chain([(1.into(), first.size.count)]) {
-            let extent = count
-                .as_constant()
-                .zip(stride.as_constant())
-                .map(|(count, stride)| count.wrapping_mul(stride));
-            let outer = dimensions.last().map(|outer| outer.1.as_constant());
+        for (count, stride) in axes.iter().copied().chain([piece]) {
             if !direct
-                && outer.is_some_and(|outer| {
-                    extent.zip(outer).is_none_or(|(extent, outer)| extent == outer)
-                })
+                && dimensions.last().is_some_and(|&(_, outer)| may_fill(count, stride, outer))
             {
                 dimensions.push((1.into(), SEPARATOR_STRIDE.into()));
             }

@@ -4,10 +4,9 @@ use std::ffi::{CStr, c_char};
 
 use rustc_hash::FxHashMap;
 
-use super::Runtime;
+use super::runtime::{Runtime, aligned};
 use crate::abi::registration::{REGISTER, UNREGISTER, descriptor};
-use crate::device::module::Data;
-use crate::device::module::load_images;
+use crate::device::module::{Data, load_images};
 use crate::device::{Device, Image, Kernel, Offload};
 use crate::error::{Result, error};
 
@@ -112,22 +111,12 @@ impl Runtime {
         Ok(devices)
     }
 
-    /// # Safety
-    /// `F` must be the type of a pointer to that function.
-    unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
-        // SAFETY: a function pointer is an address.
-        Ok(unsafe { std::mem::transmute_copy(&self.address_of(name)?) })
-    }
-
     fn relocated(
         &self,
         data: &Data<'_>,
         earlier: &FxHashMap<String, Vec<u64>>,
     ) -> Result<Vec<u64>> {
-        let word = |bytes: &[u8]| {
-            u64::from_ne_bytes(std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
-        };
-        let mut words: Vec<u64> = data.bytes.chunks(8).map(word).collect();
+        let mut words = aligned(&data.bytes);
         for pointer in &data.pointers {
             let own = earlier.get(&pointer.symbol).map(|words| words.as_ptr() as u64);
             words[pointer.at / 8] =

@@ -21,7 +21,7 @@ pub struct Runtime {
     library: ManuallyDrop<Library>,
     version: RuntimeVersion,
     symbols: FxHashMap<Box<str>, u64>,
-    constants: Mutex<FxHashMap<Box<str>, Box<[u64]>>>,
+    constants: Mutex<FxHashMap<Box<str>, Vec<u64>>>,
 }
 
 impl Runtime {
@@ -49,11 +49,7 @@ impl Runtime {
             runtime.define_symbol(name, runtime.address_of(name)?);
         }
         // SAFETY: it takes nothing, and may be called any number of times.
-        unsafe {
-            std::mem::transmute::<usize, extern "C" fn()>(
-                runtime.address_of("__tgt_rtl_init")? as usize
-            )()
-        };
+        unsafe { runtime.function::<extern "C" fn()>("__tgt_rtl_init")?() };
         Ok(runtime)
     }
 
@@ -94,12 +90,21 @@ impl Runtime {
         if let Some(known) = constants.get(constant.name()) {
             return known.as_ptr() as u64;
         }
-        let word = |bytes: &[u8]| {
-            u64::from_ne_bytes(std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
-        };
-        constants
-            .entry(constant.name().into())
-            .or_insert(constant.bytes().chunks(8).map(word).collect())
-            .as_ptr() as u64
+        constants.entry(constant.name().into()).or_insert(aligned(constant.bytes())).as_ptr() as u64
     }
+
+    /// # Safety
+    /// `F` must be the type of a pointer to that function.
+    pub(super) unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
+        // SAFETY: a function pointer is an address.
+        Ok(unsafe { std::mem::transmute_copy(&self.address_of(name)?) })
+    }
+}
+
+/// A copy of `bytes` that is aligned to a word.
+pub(super) fn aligned(bytes: &[u8]) -> Vec<u64> {
+    let word = |bytes: &[u8]| {
+        u64::from_ne_bytes(std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+    };
+    bytes.chunks(8).map(word).collect()
 }

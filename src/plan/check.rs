@@ -75,7 +75,7 @@ impl Planning<'_> {
 
     pub fn check_directive(&mut self) {
         let (directive, kind) = (self.directive, self.kind());
-        let mut refuse = |error| _ = self.note::<()>(Err(error), None);
+        let mut refuse = |error| self.report(error, None);
         if directive.misused {
             refuse(error!(ForeignId, "a variable of another directive was used"));
         }
@@ -116,10 +116,7 @@ impl Planning<'_> {
             };
             if kind != belongs_on {
                 let error = error!(InvalidClause, "`{clause}` is not allowed on `{kind}`");
-                self.note::<()>(
-                    Err(error.with_help(format!("it belongs on `{belongs_on}`"))),
-                    Some(item),
-                );
+                self.report(error.with_help(format!("it belongs on `{belongs_on}`")), Some(item));
             }
         }
         for declaration in &directive.operands {

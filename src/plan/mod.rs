@@ -5,23 +5,29 @@
 //! iterators and arrays. `lower` merges the ranges of each block into as few entries as it may.
 
 mod arguments;
+mod capture;
 mod check;
 mod data;
+mod entry;
 mod expand;
 mod lower;
 mod picture;
-mod picture_svg;
 mod planning;
 mod print;
 mod resolve;
 mod sharing;
+mod step;
 mod term;
 
-pub use data::{Entry, Footprint, Handling, Plan, Size, Step, Strided, Walk};
+pub use data::{Footprint, Plan};
+pub use entry::{Entry, Handling, Size};
 pub use picture::Picture;
+pub use step::{Step, Strided, Walk};
 pub use term::{Local, Quantity, Term, TermId};
 
-pub(crate) use data::{CapturePlan, Grid, Passing, Sources};
+pub(crate) use capture::{CapturePlan, Passing};
+pub(crate) use data::Grid;
+pub(crate) use entry::Sources;
 pub(crate) use term::Terms;
 
 use self::planning::Planning;

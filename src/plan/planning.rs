@@ -4,12 +4,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arguments::number_parameters;
 use super::expand::{Recursion, Scope};
-use super::{Entry, Footprint, Grid, Handling, Plan, Planner, Quantity, Step, Terms, Walk};
+use super::step::in_list_order;
+use super::{Entry, Footprint, Grid, Handling, Plan, Planner, Quantity, Step, Terms};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::{Directive, DirectiveKind, Expr, Item, Operand};
+use crate::clause::{Directive, DirectiveKind, Expr, Item};
 use crate::error::{Error, Errors, Result, error};
-use crate::layout::{Scalar, TypeId, Types};
-use crate::limits;
+use crate::layout::{TypeId, Types};
+use crate::limits::{EXPANDED_ITEMS, PLAN_ENTRIES};
 
 pub(super) struct Planning<'a> {
     pub config: Planner<'a>,
@@ -65,23 +66,24 @@ impl<'a> Planning<'a> {
         !matches!(self.kind(), DirectiveKind::ExitData | DirectiveKind::Update)
     }
 
-    /// Keeps an error, so that planning can go on to find the others.
+    /// Keeps the error, if there is one, so that planning can go on to find the others.
     pub fn note<T>(&mut self, result: Result<T>, item: Option<&Item>) -> Option<T> {
-        let span = || item.and_then(Item::span).or(self.directive.span.as_ref()).cloned();
-        result
-            .map_err(|error| error.with_span(span()))
-            .map_err(|error| self.errors.push(error))
-            .ok()
+        result.map_err(|error| self.report(error, item)).ok()
+    }
+
+    /// Keeps an error, at the item or else at the directive.
+    pub fn report(&mut self, error: Error, item: Option<&Item>) {
+        let span = item.and_then(Item::span).or(self.directive.span.as_ref());
+        self.errors.push(error.with_span(span.cloned()));
     }
 
     /// Counts a list item against the limit, since mappers and members multiply.
     pub fn count_item(&mut self) -> Result<()> {
         self.expanded += 1;
-        if self.expanded > limits::EXPANDED_ITEMS {
+        if self.expanded > EXPANDED_ITEMS {
             return Err(error!(
                 LimitExceeded,
-                "the directive stands for more than {} list items",
-                limits::EXPANDED_ITEMS
+                "the directive stands for more than {EXPANDED_ITEMS} list items"
             ));
         }
         Ok(())
@@ -105,6 +107,11 @@ impl<'a> Planning<'a> {
         (self.entries.len() > start).then_some(Step::Append(start..self.entries.len()))
     }
 
+    /// The steps, of which there is one, that append this entry.
+    pub fn append_one(&mut self, entry: Entry) -> Vec<Step> {
+        Vec::from_iter(self.append(vec![entry]))
+    }
+
     pub fn run(mut self) -> Result<Plan, Errors> {
         self.check_directive();
         let mut scope = Scope::default();
@@ -124,17 +131,7 @@ impl<'a> Planning<'a> {
         .map(|clause| self.clause_value(clause.as_ref()));
         let [teams, threads, trip_count] =
             [teams, threads, trip_count].map(|bound| bound.unwrap_or(0.into()));
-        if self.entries.len() > limits::PLAN_ENTRIES {
-            let error = error!(
-                LimitExceeded,
-                "the directive needs more than {} entries",
-                limits::PLAN_ENTRIES
-            );
-            self.note::<()>(
-                Err(error.with_help("split it, or map whole structs and arrays")),
-                None,
-            );
-        }
+        self.check_size();
         self.take_errors()?;
 
         // The runtime skips a copy over an attached pointer.
@@ -143,28 +140,16 @@ impl<'a> Planning<'a> {
         }
         let entries = in_list_order(self.entries, &mut steps, &mut walks);
         number_parameters(&mut captures, &entries);
-        let fixed = steps.iter().all(|step| matches!(step, Step::Append(_)));
+        let fixed = Step::are_fixed(&steps);
         let counting =
             entries.iter().filter(|entry| !entry.flags.intersects(Flags::UNCOUNTED)).count();
-        let scalar = |declaration: &crate::clause::Declaration| {
-            let own = self.types.get(declaration.ty).ok().and_then(|ty| ty.scalar());
-            own.filter(|_| declaration.by_value).unwrap_or(Scalar::Pointer)
-        };
         self.terms.finish();
         Ok(Plan {
             kind: directive.kind,
             runtime: self.config.runtime,
             span: directive.span.clone(),
             function: directive.function.clone(),
-            operands: directive
-                .operands
-                .iter()
-                .map(|each| Operand {
-                    name: each.name.clone(),
-                    scalar: scalar(each),
-                    is_address: !each.by_value,
-                })
-                .collect(),
+            operands: directive.operands.iter().map(|each| each.operand(self.types)).collect(),
             may_alias: directive.kind != DirectiveKind::Update
                 && (counting > 1 || (counting > 0 && !fixed)),
             nowait: directive.nowait && entries.iter().all(Entry::can_be_deferred),
@@ -184,6 +169,14 @@ impl<'a> Planning<'a> {
         })
     }
 
+    fn check_size(&mut self) {
+        if self.entries.len() > PLAN_ENTRIES {
+            let error =
+                error!(LimitExceeded, "the directive needs more than {PLAN_ENTRIES} entries");
+            self.report(error.with_help("split it, or map whole structs and arrays"), None);
+        }
+    }
+
     /// Fails with the errors so far, each once, in source order.
     pub fn take_errors(&mut self) -> Result<(), Errors> {
         if self.errors.is_empty() {
@@ -199,40 +192,4 @@ impl<'a> Planning<'a> {
         let value = self.evaluate(clause?, &Default::default());
         self.note(value, None)
     }
-}
-
-impl Entry {
-    /// Whether no code of ours must run after the runtime has dealt with the entry.
-    fn can_be_deferred(&self) -> bool {
-        !self.handling.contains(Handling::GATHER)
-            && !self.flags.contains(Flags::ATTACH | Flags::LITERAL)
-    }
-}
-
-/// Inner steps are lowered first; this puts their entries after those of the steps before them.
-fn in_list_order(entries: Vec<Entry>, steps: &mut [Step], walks: &mut [Walk]) -> Vec<Entry> {
-    fn renumber(steps: &mut [Step], walks: &mut [Walk], old: &[Entry], new: &mut Vec<Entry>) {
-        for step in steps {
-            match step {
-                Step::Append(rows) => {
-                    new.extend_from_slice(&old[rows.clone()]);
-                    *rows = new.len() - rows.len()..new.len();
-                }
-                Step::Loop { body, .. } => renumber(body, walks, old, new),
-                Step::If { then, otherwise, .. } => {
-                    [then, otherwise].into_iter().for_each(|arm| renumber(arm, walks, old, new))
-                }
-                Step::Walks => {
-                    walks.iter_mut().for_each(|walk| renumber(&mut walk.body, &mut [], old, new))
-                }
-                Step::Visit { .. } | Step::Strided(_) => {}
-            }
-        }
-    }
-    if matches!(steps, [Step::Append(all)] if all.len() == entries.len()) {
-        return entries;
-    }
-    let mut ordered = Vec::with_capacity(entries.len());
-    renumber(steps, walks, &entries, &mut ordered);
-    ordered
 }

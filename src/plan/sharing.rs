@@ -8,7 +8,7 @@ use super::{Passing, Quantity};
 use crate::OffloadMappingFlags as Flags;
 use crate::clause::{
     Category, Declaration, DeclareTarget, DefaultMap, DirectiveKind, Item, MapType, Modifiers,
-    OperandId, Sharing, Variable,
+    OperandId, PlaceKind, Sharing, Variable,
 };
 use crate::error::{Result, error};
 use crate::layout::{Kind, Scalar};
@@ -61,7 +61,7 @@ impl<'a> Planning<'a> {
     ) -> Result<()> {
         let located = self.locate(&item.place, &Names::default())?;
         let takes_sections = matches!(clause, Sharing::HasDeviceAddr | Sharing::UseDeviceAddr);
-        let is_whole = matches!(item.place.kind(), crate::clause::PlaceKind::Variable(..));
+        let is_whole = matches!(item.place.kind(), PlaceKind::Variable(..));
         let is_section = takes_sections && located.owner.is_none() && located.block.depth <= 1;
         let index = located.block.variable.filter(|_| is_whole || is_section).ok_or_else(|| {
             let allowed =
@@ -119,16 +119,12 @@ impl<'a> Planning<'a> {
             Sharing::HasDeviceAddr | Sharing::UseDeviceAddr => {
                 self.expect_address(located, item)?;
                 let (is_value, inside) = (located.block.depth > 0, self.address(located));
-                let direct =
-                    if is_value { Passing::Value(Scalar::Pointer) } else { Passing::Address };
-                (
-                    if clause == Sharing::HasDeviceAddr {
-                        direct
-                    } else {
-                        Passing::Translated { inside, is_value }
-                    },
-                    located.block.base,
-                )
+                let passing = match clause {
+                    Sharing::UseDeviceAddr => Passing::Translated { inside, is_value },
+                    _ if is_value => Passing::Value(Scalar::Pointer),
+                    _ => Passing::Address,
+                };
+                (passing, located.block.base)
             }
         };
         let translated = clause == Sharing::Firstprivate
@@ -170,8 +166,8 @@ impl<'a> Planning<'a> {
         variable: &Variable,
         declaration: &Declaration,
     ) -> Result<Option<Wanted>> {
-        let (item, index) =
-            (Item { span: declaration.used_at.clone(), ..variable.into() }, variable.id.index);
+        let item = Item { span: declaration.used_at.clone(), ..variable.into() };
+        let index = variable.id.index;
         let (whole, source) = (self.locate(variable, &Names::default())?, self.source(&item)?);
         let category = match self.types.get(whole.ty)?.kind() {
             Kind::Pointer(_) => Category::Pointer,
@@ -188,10 +184,8 @@ impl<'a> Planning<'a> {
             Ok(Some(Wanted { variable: variable.id, passing, host, translated, source }))
         };
 
-        let behavior = match (
-            &declaration.declare_target,
-            chosen.map_or(DefaultMap::Default, |&(behavior, _)| behavior),
-        ) {
+        let behavior = chosen.map_or(DefaultMap::Default, |&(behavior, _)| behavior);
+        let implicit_map = match (&declaration.declare_target, behavior) {
             (Some(DeclareTarget::Enter), _) => return Ok(None),
             _ if listed => None,
             (Some(DeclareTarget::Link { .. }), _) => Some(MapType::ToFrom.into()),
@@ -228,7 +222,7 @@ impl<'a> Planning<'a> {
             (_, DefaultMap::Present) => Some(MapType::Alloc.with(Modifiers::PRESENT)),
         };
         let address = whole.block.base;
-        if let Some(clause) = behavior {
+        if let Some(clause) = implicit_map {
             let mut request = Request::new(&clause, DirectiveKind::Target, None);
             request.flags |= Flags::IMPLICIT;
             self.add(scope, whole, Subject { item: &item, source, request }, None)?;

@@ -260,6 +260,19 @@ impl Terms {
         (self.select(a_first, a, b), self.select(a_first, b, a))
     }
 
+    /// Whether a stride is negative, and its absolute value.
+    pub fn sign_and_size(&mut self, stride: Quantity) -> (Quantity, Quantity) {
+        let descends = self.binary(Less, stride, 0.into());
+        let negated = self.sub(0.into(), stride);
+        (descends, self.select(descends, negated, stride))
+    }
+
+    /// `start + index * stride`
+    pub fn advance(&mut self, start: Quantity, index: Local, stride: Quantity) -> Quantity {
+        let distance = self.mul(index.into(), stride);
+        self.add(start, distance)
+    }
+
     /// `count * unit`, or -1 if either is negative or the product overflows.
     pub fn checked_mul(&mut self, count: Quantity, unit: Quantity) -> Quantity {
         let most = match unit.as_constant() {
@@ -267,10 +280,10 @@ impl Terms {
             Some(0) => return 0.into(),
             _ => self.binary(Div, i64::MAX.into(), unit),
         };
-        let (overflows, negative) =
-            (self.binary(Below, most, count), self.binary(Less, unit, 0.into()));
-        let (product, invalid) =
-            (self.mul(count, unit), self.select(negative, 1.into(), overflows));
+        let overflows = self.binary(Below, most, count);
+        let negative = self.binary(Less, unit, 0.into());
+        let product = self.mul(count, unit);
+        let invalid = self.select(negative, 1.into(), overflows);
         let checked = self.select(invalid, (-1).into(), product);
         self.guarded(Some(unit), checked)
     }

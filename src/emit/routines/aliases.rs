@@ -5,6 +5,7 @@
 //! *cover* entry over all of them takes the reference, in a call before the list's own on the way
 //! in, and after it on the way out. If the first of them contains the rest, it stays as their cover.
 
+use super::sort::sort;
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::emit::Builder;
@@ -16,7 +17,7 @@ use crate::plan::Handling;
 /// Sorts the entries that count by address, and marks those that need a cover.
 pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
     let (builder, arrays, len) = (list.builder(), list.arrays(), list.len());
-    let (zero, capacity) = (builder.number(0), list.0.get(frame::CAPACITY));
+    let (zero, capacity) = (builder.number(0), list.frame.get(frame::CAPACITY));
     let unsorted = arrays.0[Column::Name as usize] + capacity * 8;
     let [_, count] = builder.repeat_while(
         [zero, zero],
@@ -29,7 +30,7 @@ pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
     let order = sort(unsorted, unsorted + capacity * 4, count, |position| {
         arrays.get(Column::Begin, position)
     });
-    list.0.set(frame::ORDER, order);
+    list.frame.set(frame::ORDER, order);
 
     // `leader` starts the run of joined entries, and `previous` is the one that the next may join.
     builder.repeat_while(
@@ -45,7 +46,7 @@ pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
                 | may_join.and_then(|| joins(list, &arrays, previous, position, end));
             let leader = joined.select(leader, position);
             (joined | ty.has(Handling::PAD)).then(|| {
-                list.0.set(frame::COVERED, count);
+                list.frame.set(frame::COVERED, count);
                 arrays.add_flags(position, joined.select(CONTINUES, 0) | Flags::MEMBER_OF);
                 arrays.add_flags(
                     leader,
@@ -88,10 +89,8 @@ fn joins<'b, B: Builder>(
     let siblings = (ty & arrays.get(Column::Type, previous))
         .has(Handling::JOIN_SIBLINGS)
         .and_then(|| owner(position).equals(owner(previous)));
-    let (adjacent, bridges) = (
-        begin.equals(end) & same_base & ty.has(Handling::JOIN_ADJACENT),
-        ty.has(Handling::JOIN_ABSENT) & same_base,
-    );
+    let adjacent = begin.equals(end) & same_base & ty.has(Handling::JOIN_ADJACENT);
+    let bridges = ty.has(Handling::JOIN_ABSENT) & same_base;
     let by_presence = || {
         let (before, after) = (list.device_address(end - 1), list.device_address(begin));
         // A launch takes and drops its references together, so present blocks need no cover.
@@ -101,57 +100,11 @@ fn joins<'b, B: Builder>(
         & (siblings.equals(0) & (adjacent | bridges)).then_or(by_presence, siblings)
 }
 
-/// A natural merge sort of `count` positions, which ends up in one of the two buffers. Allocators
-/// mostly hand out ascending addresses, so there are few runs and this is near linear.
-fn sort<'b, B: Builder>(
-    from: Word<'b, B>,
-    to: Word<'b, B>,
-    count: Word<'b, B>,
-    key: impl Fn(Word<'b, B>) -> Word<'b, B>,
-) -> Word<'b, B> {
-    let builder = count.builder;
-    let key_at = |buffer: Word<'b, B>, index| key(buffer.element(U32, index));
-    let run_end = |buffer, start: Word<'b, B>| {
-        let ascends = |[index]: [Word<'b, B>; 1]| {
-            index
-                .less_than(count)
-                .and_then(|| key_at(buffer, index).less_than(key_at(buffer, index - 1)).equals(0))
-        };
-        builder.repeat_while([start + 1], ascends, |[index]| [index + 1])[0].min(count)
-    };
-    let merge_pair = |from: Word<'b, B>, to: Word<'b, B>, start: Word<'b, B>| {
-        let middle = run_end(from, start);
-        let end = run_end(from, middle);
-        builder.repeat_while(
-            [start, start, middle],
-            |[out, ..]| out.less_than(end),
-            |[out, left, right]| {
-                let both = left.less_than(middle) & right.less_than(end);
-                let take_right = both.then_or(
-                    || key_at(from, right).less_than(key_at(from, left)),
-                    right.less_than(end),
-                );
-                to.set_element(U32, out, from.element(U32, take_right.select(right, left)));
-                [out + 1, left + 1 - take_right, right + take_right]
-            },
-        )[0]
-    };
-    let unsorted = |[from, _]: [Word<'b, B>; 2]| run_end(from, builder.number(0)).less_than(count);
-    builder.repeat_while([from, to], unsorted, |[from, to]| {
-        builder.repeat_while(
-            [builder.number(0)],
-            |[start]| start.less_than(count),
-            |[start]| [merge_pair(from, to, start)],
-        );
-        [to, from]
-    })[0]
-}
-
 /// Takes or drops the reference of each cover.
 pub(super) fn covers<'b, B: Builder>(list: &List<'b, B>, entering: Word<'b, B>) {
     let (builder, arrays) = (list.builder(), list.arrays());
-    let (order, count, zero) =
-        (list.0.get(frame::ORDER), list.0.get(frame::COVERED), builder.number(0));
+    let (order, count) = (list.frame.get(frame::ORDER), list.frame.get(frame::COVERED));
+    let zero = builder.number(0);
     builder.repeat_while(
         [zero],
         |[rank]| rank.less_than(count),

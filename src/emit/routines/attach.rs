@@ -72,7 +72,7 @@ fn can_fuse<'b, B: Builder>(
     arrays: &Arrays<'b, B>,
     position: Word<'b, B>,
 ) -> Word<'b, B> {
-    list.0
+    list.frame
         .get(frame::COVERED)
         .equals(0)
         .and_then(|| pointee_size(arrays, position, Handling::FUSIBLE))

@@ -23,7 +23,7 @@ pub(super) fn open<'b, B: Builder>(
     text: Word<'b, B>,
     device: Word<'b, B>,
 ) {
-    let (builder, this) = (list.builder(), list.0);
+    let (builder, this) = (list.builder(), list.frame);
     let device = device
         .equals(DEFAULT_DEVICE)
         .then_or(|| builder.invoke(functions::DEFAULT_DEVICE, &[]), device);
@@ -50,22 +50,20 @@ pub(super) fn open<'b, B: Builder>(
 
 /// Appends an entry for each of `count` rows, the first of which is `offset` bytes into the shape.
 pub(super) fn append<'b, B: Builder>(list: &List<'b, B>, offset: Word<'b, B>, count: Word<'b, B>) {
-    let (rows, len) = (list.0.get(frame::SHAPE) + offset, list.len());
+    let (rows, len) = (list.frame.get(frame::SHAPE) + offset, list.len());
     let needed = len + count;
-    list.0.get(frame::CAPACITY).less_than(needed).then(|| {
-        list.builder().run(Routine::Grow, &[list.0, needed, list.name(rows.get(row::NAME))]);
+    list.frame.get(frame::CAPACITY).less_than(needed).then(|| {
+        list.builder().run(Routine::Grow, &[list.frame, needed, list.name(rows.get(row::NAME))]);
     });
-    list.0.set(frame::LEN, needed);
+    list.frame.set(frame::LEN, needed);
 
-    let (arrays, words) = (list.arrays(), list.0 + i64::from(frame::WORDS));
+    let (arrays, words) = (list.arrays(), list.frame + i64::from(frame::WORDS));
     count.times(|index| {
         let (row, position) = (rows + index * row::SIZE, len + index);
         let word = |slot| words.element(I64, row.get(slot));
-        let (live, ty, name) = (
-            word(row::GUARD_WORD),
-            row.get(row::TYPE) & !row::NAME_BITS,
-            list.name(row.get(row::NAME)),
-        );
+        let live = word(row::GUARD_WORD);
+        let ty = row.get(row::TYPE) & !row::NAME_BITS;
+        let name = list.name(row.get(row::NAME));
         let units = live.select(word(row::SIZE_WORD), 0);
         let size = units * row.get(row::SIZE_FACTOR);
         check_lengths(units | size, name);
@@ -102,18 +100,18 @@ fn type_when_empty<'b, B: Builder>(
 pub(super) fn grow<'b, B: Builder>(list: &List<'b, B>, needed: Word<'b, B>, item: Word<'b, B>) {
     let builder = list.builder();
     stop_if(needed >> 31, item, "expands to more entries than the runtime can count");
-    let capacity = (list.0.get(frame::CAPACITY) * 2).max(needed);
+    let capacity = (list.frame.get(frame::CAPACITY) * 2).max(needed);
     let storage = allocated(builder.invoke(functions::MALLOC, &[capacity * ENTRY_BYTES]), item);
     let used = list.len() * 8;
     for (new, old) in Arrays::within(storage, capacity).0.into_iter().zip(list.arrays().0) {
         builder.invoke(functions::MEMCPY, &[new, old, used]);
     }
     close(list);
-    list.0.set(frame::CAPACITY, capacity);
-    list.0.set(frame::STORAGE, storage);
-    list.0.set(frame::HEAP, storage);
+    list.frame.set(frame::CAPACITY, capacity);
+    list.frame.set(frame::STORAGE, storage);
+    list.frame.set(frame::HEAP, storage);
 }
 
 pub(super) fn close<B: Builder>(list: &List<'_, B>) {
-    list.builder().invoke(functions::FREE, &[list.0.get(frame::HEAP)]);
+    list.builder().invoke(functions::FREE, &[list.frame.get(frame::HEAP)]);
 }

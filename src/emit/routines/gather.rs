@@ -24,7 +24,7 @@ pub(super) fn exit_gathering<B: Builder>(list: &List<'_, B>) {
     let builder = list.builder();
     list.each_with(Handling::GATHER, |arrays, position, _| {
         let [pattern, begin, size, _, name] = arrays.entry(position);
-        let whole = builder.run(Routine::InOneBlock, &[list.0, begin, begin + size]);
+        let whole = builder.run(Routine::InOneBlock, &[list.frame, begin, begin + size]);
         let copy = whole.then_or(|| list.device_address(begin), begin);
         let buffer = copy.differs_from(begin).and_then(|| {
             let buffer = allocated(builder.invoke(functions::MALLOC, &[size + DATA]), name);
@@ -34,7 +34,7 @@ pub(super) fn exit_gathering<B: Builder>(list: &List<'_, B>) {
         });
         arrays.set(Column::Base, position, buffer);
     });
-    builder.run(Routine::Exit, &[list.0]);
+    builder.run(Routine::Exit, &[list.frame]);
     list.each_with(Handling::GATHER, |arrays, position, ty| {
         let [buffer, begin, size, ..] = arrays.entry(position);
         buffer.and_then(|| ty.has(Flags::ALWAYS) | list.is_absent(begin)).then(|| {

@@ -18,13 +18,13 @@ const FIRST_CAPACITY: i64 = 64;
 const HEAD: Slot = Slot(U32, 0);
 
 fn job<'b, B: Builder>(list: &List<'b, B>, index: Word<'b, B>) -> Word<'b, B> {
-    list.0.get(frame::JOBS) + index * JOB_BYTES
+    list.frame.get(frame::JOBS) + index * JOB_BYTES
 }
 
 /// Neighbours in one page get neighbouring buckets, which keeps a long list in the cache.
 fn bucket<'b, B: Builder>(list: &List<'b, B>, address: Word<'b, B>) -> Word<'b, B> {
     let hash = (address >> 4) + (((address >> 12) * 0x9E37_79B9_7F4A_7C15_u64 as i64) >> 32);
-    list.0.get(frame::BUCKETS) + (hash & (list.0.get(frame::JOB_CAPACITY) - 1)) * 4
+    list.frame.get(frame::BUCKETS) + (hash & (list.frame.get(frame::JOB_CAPACITY) - 1)) * 4
 }
 
 fn link<'b, B: Builder>(list: &List<'b, B>, index: Word<'b, B>) {
@@ -35,7 +35,7 @@ fn link<'b, B: Builder>(list: &List<'b, B>, index: Word<'b, B>) {
 }
 
 fn double<'b, B: Builder>(list: &List<'b, B>, item: Word<'b, B>) {
-    let (builder, this, len) = (list.builder(), list.0, list.0.get(frame::JOB_COUNT));
+    let (builder, this, len) = (list.builder(), list.frame, list.frame.get(frame::JOB_COUNT));
     stop_if(len >> 30, item, "leads to more nodes than the runtime can count");
     let capacity = len.select(len * 2, FIRST_CAPACITY);
     builder.invoke(functions::FREE, &[this.get(frame::BUCKETS)]);
@@ -56,8 +56,8 @@ pub(super) fn visit<'b, B: Builder>(
     count: Word<'b, B>,
     item: Word<'b, B>,
 ) {
-    let len = list.0.get(frame::JOB_COUNT);
-    len.equals(list.0.get(frame::JOB_CAPACITY)).then(|| double(list, list.name(item)));
+    let len = list.frame.get(frame::JOB_COUNT);
+    len.equals(list.frame.get(frame::JOB_CAPACITY)).then(|| double(list, list.name(item)));
     let is_another = |job: Word<'b, B>| {
         job.get(ADDRESS).differs_from(address)
             | job.get(COUNT).differs_from(count)
@@ -74,7 +74,7 @@ pub(super) fn visit<'b, B: Builder>(
         new.set(COUNT, count);
         new.set(WALK, walk);
         link(list, len);
-        list.0.set(frame::JOB_COUNT, len + 1);
+        list.frame.set(frame::JOB_COUNT, len + 1);
     });
 }
 
@@ -86,7 +86,7 @@ pub(in crate::emit) fn drain<'b, B: Builder>(
     let builder = list.builder();
     builder.repeat_while(
         [builder.number(0)],
-        |[index]| index.less_than(list.0.get(frame::JOB_COUNT)),
+        |[index]| index.less_than(list.frame.get(frame::JOB_COUNT)),
         |[index]| {
             let job = job(list, index);
             body([WALK, ADDRESS, COUNT].map(|slot| job.get(slot)));
@@ -94,6 +94,6 @@ pub(in crate::emit) fn drain<'b, B: Builder>(
         },
     );
     for memory in [frame::JOBS, frame::BUCKETS] {
-        builder.invoke(functions::FREE, &[list.0.get(memory)]);
+        builder.invoke(functions::FREE, &[list.frame.get(memory)]);
     }
 }

@@ -1,6 +1,7 @@
 //! `target update`, and the copies that `always` asks for.
 
-use super::transfer::{pass_all, report_if_absent};
+use super::present::report_if_absent;
+use super::transfer::pass_all;
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::abi::structs::dimension;

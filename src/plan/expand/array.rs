@@ -1,31 +1,18 @@
 //! Applies a mapper to an array, in the shape that the runtime handles in linear time: one entry
 //! for the whole array, and a loop only for what cannot be said of all elements at once.
 
-use super::{Motion, Range, Role, Scope, Subject};
+use super::elements::Elements;
+use super::{Motion, Range, Scope, Subject};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::{BinaryOp, DirectiveKind, Item, Mapper};
+use crate::clause::{DirectiveKind, Item, Mapper};
 use crate::error::Result;
-use crate::layout::TypeId;
 use crate::plan::lower::{Gaps, Run};
 use crate::plan::planning::Planning;
-use crate::plan::resolve::{Block, Dimension, Located};
-use crate::plan::{Entry, Handling, Quantity, Size, Step, Term};
+use crate::plan::resolve::{Block, Located};
+use crate::plan::{Handling, Size, Step, Term};
 
 /// Larger elements are not worth copying back whole for the sake of a few members.
 const GATHERED_ELEMENT_BYTES: i64 = 4096;
-
-/// An array, with what its mapper asks of each element's own bytes.
-struct Elements {
-    whole: Range,
-    ty: TypeId,
-    size: i64,
-    first: Quantity,
-    along: Dimension,
-    /// The address of the loop's element.
-    current: Quantity,
-    /// The ranges that are the same in every element.
-    own: Vec<Range>,
-}
 
 /// `rows[i]`, from `rows[0:n]` or `rows`.
 fn element_of(array: &Item, index: &str) -> Item {
@@ -46,23 +33,17 @@ impl<'a> Planning<'a> {
         subject: Subject<'_>,
         mapper: Option<&'a Mapper>,
     ) -> Result<()> {
-        let (along, first, (index, name)) =
-            (array.dimensions[0], self.address(array), self.counter());
-        let advance = self.terms.mul(index.into(), along.stride);
-        let current = self.terms.add(first, advance);
-        let (mut body, ty) = (Scope::default(), array.ty);
-        // With a stride of 0, the element's own ranges could not be told from those around it.
+        let (ty, along) = (array.ty, array.dimensions[0]);
         let size = self.types.size_of(ty)? as i64;
+        let first = self.address(array);
+        let (index, name) = self.counter();
+        let current = self.terms.advance(first, index, along.stride);
+        let mut body = Scope::default();
+        // With a stride of 0, the element's own ranges could not be told from those around it.
         if size > 0 {
-            let element = Located::new(
-                Block {
-                    depth: array.block.depth,
-                    read_only: array.block.read_only,
-                    ..Block::at(current)
-                },
-                ty,
-                self.types.get(ty)?.align(),
-            );
+            let Block { depth, read_only, .. } = array.block;
+            let block = Block { depth, read_only, ..Block::at(current) };
+            let element = Located::new(block, ty, self.types.get(ty)?.align());
             let item = &element_of(subject.item, name);
             self.add_value(&mut body, element, Subject { item, ..subject }, mapper)?;
         }
@@ -80,175 +61,77 @@ impl<'a> Planning<'a> {
             body.ranges.extend(varying);
             self.update_elements(scope, &elements);
         } else {
-            self.map_elements(scope, &mut body, elements, &varying);
+            self.map_elements(scope, &mut body, &elements, &varying);
         }
         let count = self.terms.guarded(array.block.guard, along.count);
         self.repeat(scope, index, count, body);
         Ok(())
     }
 
-    /// The merged runs of each element that have `motion`.
-    fn runs_of(&self, elements: &Elements, motion: Motion, gaps: Gaps) -> Vec<Run> {
-        let moving = elements.own.iter().filter(|range| range.request.motion.intersects(motion));
-        self.merge_runs(moving, Some((0.into(), elements.size)), gaps).into_vec()
-    }
-
     fn map_elements(
         &mut self,
         scope: &mut Scope,
         body: &mut Scope,
-        elements: Elements,
+        elements: &Elements,
         varying: &[Range],
     ) {
-        let (mut moved_whole, mut each) = (Motion::empty(), Vec::new());
-        let (whole, is_whole) =
-            (&elements.whole, |runs: &[Run]| matches!(runs, [only] if only.len == elements.size));
+        let whole = &elements.whole;
+        // What the array's own entry can move, and the pieces of each element for the rest.
+        let mut moved_whole = Motion::empty();
+        let mut pieces = Vec::new();
         for motion in [Motion::ALWAYS_TO, Motion::TO, Motion::ALWAYS_FROM, Motion::FROM] {
             // `always` pieces are refreshed where the array is present, and copied as usual where not.
-            let plain_in = motion == Motion::TO && !moved_whole.contains(Motion::ALWAYS_TO);
-            let runs = if plain_in {
-                self.runs_of(&elements, Motion::TO | Motion::ALWAYS_TO, Gaps::Small)
+            let runs = if motion == Motion::TO && !moved_whole.contains(Motion::ALWAYS_TO) {
+                self.runs_of(elements, Motion::TO | Motion::ALWAYS_TO, Gaps::Small)
             } else {
-                self.runs_of(&elements, motion, Gaps::Padding)
+                self.runs_of(elements, motion, Gaps::Padding)
             };
-            if is_whole(&runs) {
+            if elements.is_covered_by(&runs) {
                 moved_whole |= motion;
             } else if motion == Motion::ALWAYS_TO {
-                let then = self.strided_runs(&elements, &runs, Flags::TO, whole.holds_pointer);
-                scope.last.extend(self.if_in_one_block(&elements, then, Vec::new()));
+                let then = self.strided_runs(elements, &runs, Flags::TO, whole.holds_pointer);
+                scope.last.extend(self.if_in_one_block(elements, then, Vec::new()));
             } else if motion.moves_out() && elements.size <= GATHERED_ELEMENT_BYTES {
-                runs.iter().for_each(|run| self.gather(scope, body, &elements, run, motion));
+                for run in &runs {
+                    self.gather(scope, body, elements, run, motion.flags());
+                }
             } else {
-                each.extend(runs.iter().map(|run| {
-                    self.element_piece(&elements, run.start, Size::bytes(run.len), motion.flags())
-                }));
+                for run in &runs {
+                    let size = Size::bytes(run.len);
+                    pieces.push(self.element_piece(elements, run.start, size, motion.flags()));
+                }
             }
         }
         for range in varying {
-            let mut motion = range.request.motion;
-            if moved_whole.contains(Motion::TO) {
-                motion -= Motion::TO;
-            }
-            let (flags, refresh) =
-                (motion.flags(), motion.contains(Motion::ALWAYS_TO) && range.holds_pointer);
-            let piece = self.element_piece(&elements, range.start, range.size, flags);
-            each.push(Entry {
-                handling: if refresh { Handling::REFRESH } else { Handling::empty() },
-                ..piece
-            });
+            let motion = range.request.motion - (moved_whole & Motion::TO);
+            let mut piece = self.element_piece(elements, range.start, range.size, motion.flags());
+            let is_refreshed = motion.contains(Motion::ALWAYS_TO) && range.holds_pointer;
+            piece.handling.set(Handling::REFRESH, is_refreshed);
+            pieces.push(piece);
         }
         self.copies_in_late |=
-            whole.holds_pointer && each.iter().any(|piece| piece.flags.contains(Flags::TO));
-        body.steps.extend(self.append(each));
+            whole.holds_pointer && pieces.iter().any(|piece| piece.flags.contains(Flags::TO));
+        body.steps.extend(self.append(pieces));
 
         let mut range = Range { request: whole.request.with_motion(moved_whole), ..whole.clone() };
         // One element on its own gets only the bytes that the mapper lists, and may be present so.
-        if !is_whole(&self.merge_runs(elements.own.iter(), None, Gaps::Padding)) {
+        let listed = self.merge_runs(elements.own.iter(), None, Gaps::Padding);
+        if !elements.is_covered_by(&listed) {
             range.request.flags |= Flags::IMPLICIT;
         }
         scope.ranges.push(range);
     }
 
-    fn element_piece(
-        &mut self,
-        elements: &Elements,
-        start: Quantity,
-        size: Size,
-        flags: Flags,
-    ) -> Entry {
-        let begin = self.terms.add(elements.current, start);
-        Entry { guard: None, ..self.piece(&elements.whole, begin, size, flags) }
-    }
-
-    /// Copies one run of every element back. Pointers must go through the runtime, which knows
-    /// whether they are attached, except where this very list attaches them.
-    fn gather(
-        &mut self,
-        scope: &mut Scope,
-        body: &mut Scope,
-        elements: &Elements,
-        run: &Run,
-        motion: Motion,
-    ) {
-        let (start, end) = (run.start.constant, run.start.constant + run.len);
-        let mut followed: Vec<_> = body
-            .ranges
-            .iter()
-            .filter(|range| range.role != Role::Supporting)
-            .filter_map(|range| {
-                let pointer = range
-                    .block
-                    .holder
-                    .as_ref()
-                    .filter(|pointer| pointer.block.base == elements.current)?;
-                Some((
-                    pointer
-                        .offset
-                        .as_constant()
-                        .filter(|offset| (start..=end - 8).contains(offset))?,
-                    range.block.base,
-                    range.size.count,
-                ))
-            })
-            .collect();
-        followed.sort_unstable();
-        followed.dedup_by_key(|&mut (offset, ..)| offset);
-
-        let starts = [start].into_iter().chain(followed.iter().map(|&(offset, ..)| offset + 8));
-        let ends = followed.iter().map(|&(offset, ..)| offset).chain([end]);
-        for (from, to) in starts.zip(ends).filter(|(from, to)| from < to) {
-            if self.types.holds_pointer_in(elements.ty, from as u64..to as u64) {
-                let piece = self.element_piece(
-                    elements,
-                    from.into(),
-                    Size::bytes(to - from),
-                    motion.flags(),
-                );
-                body.steps.extend(self.append(vec![piece]));
-                continue;
-            }
-            let span = self.span_of(elements, to - from);
-            let piece = self.piece(
-                &elements.whole,
-                elements.first.plus(from),
-                Size::bytes(span),
-                motion.flags() | Flags::LITERAL,
-            );
-            let base = (elements.size << 32 | (to - from)).into();
-            scope.steps.extend(self.append(vec![Entry {
-                base,
-                handling: Handling::GATHER,
-                ..piece
-            }]));
-        }
-        for (offset, pointer, count) in followed {
-            let piece = self.element_piece(elements, offset.into(), Size::bytes(8), motion.flags());
-            let condition = self.terms.guarded(Some(pointer), count);
-            let otherwise = self.append(vec![piece]).into_iter().collect();
-            body.steps.push(Step::If { condition, then: Vec::new(), otherwise });
-        }
-    }
-
-    /// The bytes from the start of the first element's piece to the end of the last one's.
-    fn span_of(&mut self, elements: &Elements, len: i64) -> Quantity {
-        let Dimension { count, stride } = elements.along;
-        let (to_last, any) = (
-            self.terms.mul(count.plus(-1), stride),
-            self.terms.binary(BinaryOp::Less, 0.into(), count),
-        );
-        self.terms.guarded(Some(any), to_last.plus(len))
-    }
-
     fn update_elements(&mut self, scope: &mut Scope, elements: &Elements) {
         let whole = &elements.whole;
-        let flags = whole.request.motion.flags() | (whole.request.flags & Flags::PRESENT);
+        let flags = whole.request.update_flags();
         let merged = self.runs_of(elements, Motion::all(), Gaps::Padding);
         let mut separate: Vec<_> = elements.own.iter().filter_map(Run::of).collect();
         separate.sort_unstable_by_key(|run| (run.start, run.len));
         separate.dedup_by_key(|run| (run.start, run.len));
 
-        let is_whole = matches!(&merged[..], [only] if only.len == elements.size)
-            && elements.along.stride == elements.size.into();
+        let is_whole =
+            elements.is_covered_by(&merged) && elements.along.stride == elements.size.into();
         if is_whole && whole.owner.is_some() {
             scope.ranges.push(whole.clone());
             return;
@@ -260,7 +143,7 @@ impl<'a> Planning<'a> {
         }
         let then = if is_whole {
             let entry = self.update_entry(whole, whole.start, whole.size, [whole.source]);
-            self.append(vec![entry]).into_iter().collect()
+            self.append_one(entry)
         } else {
             self.strided_runs(elements, &merged, flags, whole.holds_pointer)
         };
@@ -275,14 +158,8 @@ impl<'a> Planning<'a> {
         direct: bool,
     ) -> Vec<Step> {
         let step = |run: &Run| {
-            self.strided(
-                &elements.whole,
-                elements.first.plus(run.start.constant),
-                run.len.into(),
-                &[elements.along],
-                flags,
-                direct,
-            )
+            let begin = elements.first.plus(run.start.constant);
+            self.strided(&elements.whole, begin, run.len.into(), &[elements.along], flags, direct)
         };
         runs.iter().map(step).collect()
     }

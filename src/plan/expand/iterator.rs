@@ -8,6 +8,9 @@ use crate::plan::planning::Planning;
 use crate::plan::resolve::Names;
 use crate::plan::{Handling, Local, Quantity};
 
+/// Missing the array costs entries but changes no result, so the search need not be quadratic.
+const NEARBY_ITEMS: usize = 64;
+
 impl<'a> Planning<'a> {
     /// Expands items inside one loop for each of `iterators`.
     pub(super) fn iterate(
@@ -40,8 +43,9 @@ impl<'a> Planning<'a> {
             ));
         }
         let [begin, end, step] = iteration.bounds();
-        let (begin, end, step) =
-            (self.evaluate(begin, names)?, self.evaluate(end, names)?, self.evaluate(step, names)?);
+        let begin = self.evaluate(begin, names)?;
+        let end = self.evaluate(end, names)?;
+        let step = self.evaluate(step, names)?;
         if step == 0.into() {
             return Err(error!(
                 InvalidExpression,
@@ -54,9 +58,9 @@ impl<'a> Planning<'a> {
         let count = self.terms.guarded(names.guard(), count);
 
         let index = self.terms.local(iteration.name().clone());
-        let (advance, mut names, mut body) =
-            (self.terms.mul(index.into(), step), names.clone(), Scope::default());
-        names.iterators.push((iteration.clone(), self.terms.add(begin, advance)));
+        let mut names = names.clone();
+        names.iterators.push((iteration.clone(), self.terms.advance(begin, index, step)));
+        let mut body = Scope::default();
         self.recursion.iterators += 1;
         let done = self.iterate(&mut body, items, inner_iterators, &names, outer);
         self.recursion.iterators -= 1;
@@ -69,8 +73,8 @@ impl<'a> Planning<'a> {
     /// How many values an iterator takes; none if its step is 0.
     fn rounds(&mut self, begin: Quantity, end: Quantity, step: Quantity) -> Quantity {
         let terms = &mut self.terms;
-        let (distance, descends) =
-            (terms.sub(end, begin), terms.binary(BinaryOp::Less, step, 0.into()));
+        let distance = terms.sub(end, begin);
+        let descends = terms.binary(BinaryOp::Less, step, 0.into());
         let slack = terms.select(descends, step.plus(1), step.plus(-1));
         let rounded = terms.add(distance, slack);
         let count = terms.binary(BinaryOp::Div, rounded, step);
@@ -129,6 +133,3 @@ fn is_mapped_anyway(pointer: &Range, scope: &Scope, maps_unlisted: bool) -> bool
     variable.is_some_and(|index| maps_unlisted && !scope.listed.contains(&index))
         || scope.ranges.iter().rev().take(NEARBY_ITEMS).any(holds)
 }
-
-/// Missing the array costs entries but changes no result, so the search need not be quadratic.
-const NEARBY_ITEMS: usize = 64;

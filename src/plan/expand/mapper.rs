@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Scope, Subject};
+use super::{Range, Request, Scope, Subject};
 use crate::clause::{Item, Mapper, PlaceKind};
 use crate::error::{Errors, Result, error};
 use crate::layout::{Kind, TypeId};
@@ -75,8 +75,9 @@ impl<'a> Planning<'a> {
         mapper: Option<&'a Mapper>,
     ) -> Result<()> {
         let text = Some(subject.item.to_string()).filter(|text| text.len() <= LONGEST_VALUE_TEXT);
-        (value.cautious, value.in_union, value.mapped_as) =
-            (true, false, Some(text.as_deref().unwrap_or("…").into()));
+        value.mapped_as = Some(text.as_deref().unwrap_or("…").into());
+        value.cautious = true;
+        value.in_union = false;
         let Some(mapper) = mapper else { return self.add_members(scope, &value, subject) };
         if !self.check_items(mapper) {
             return Ok(());
@@ -104,7 +105,7 @@ impl<'a> Planning<'a> {
             let (start, size) = (whole.start.plus(from as i64), Size::bytes((to - from) as i64));
             let align =
                 if from == 0 { whole.align } else { whole.align.min(1 << from.trailing_zeros()) };
-            (from < to || end == 0).then(|| super::Range { start, size, align, ..whole.clone() })
+            (from < to || end == 0).then(|| Range { start, size, align, ..whole.clone() })
         };
         let mut done = 0;
         let record = types.get(value.ty)?.record().filter(|record| !record.is_union());
@@ -127,13 +128,9 @@ impl<'a> Planning<'a> {
     fn check_items(&mut self, mapper: &Mapper) -> bool {
         let before = self.errors.len();
         for each in &mapper.items {
-            let checked = self.check_clause(&each.clause, None);
-            self.note(
-                checked.map_err(|error| {
-                    error.with_span(each.item.span.clone().or(mapper.span.clone()))
-                }),
-                None,
-            );
+            if let Err(error) = self.check_clause(&each.clause, None) {
+                self.report(error.with_span(each.item.span.clone().or(mapper.span.clone())), None);
+            }
         }
         let starts_at_variable = |item: &Item| {
             let mut place = &item.place;
@@ -163,7 +160,7 @@ impl<'a> Planning<'a> {
     /// Checks a mapper by applying it to a value at an unknown address.
     pub fn check_mapper(mut self, mapper: &'a Mapper) -> Result<(), Errors> {
         let (item, base) = (Item::from(mapper.variable()), self.terms.local("value"));
-        let request = super::Request::new(&Default::default(), self.kind(), None);
+        let request = Request::new(&Default::default(), self.kind(), None);
         let subject = Subject { item: &item, source: self.source(&item)?, request };
         self.recursion.enter(mapper.ty, Some(mapper), 0, false)?;
         let done = self.add_value(

@@ -2,12 +2,16 @@
 //! one value joins the surrounding [`Scope`], and what they do for many becomes a loop.
 
 mod array;
+mod elements;
+mod gather;
 mod iterator;
 mod mapper;
 mod recursion;
 mod request;
 mod strided;
+mod view;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 pub(super) use recursion::Recursion;
@@ -15,9 +19,9 @@ pub(super) use request::{Motion, Request};
 
 use super::planning::Planning;
 use super::resolve::{Block, Located, Names, Owner};
-use super::{Local, Quantity, Size, Step};
+use super::{Entry, Local, Quantity, Size, Step};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::{DirectiveKind, Item, MapItem, Mapper, Modifiers};
+use crate::clause::{DirectiveKind, Item, MapItem, Mapper, Modifiers, PlaceKind};
 use crate::error::{Result, error};
 
 /// Bytes of one block that a list item asks for.
@@ -27,11 +31,14 @@ pub(super) struct Range {
     pub start: Quantity,
     pub size: Size,
     pub request: Request,
+    /// The alignment that the first byte needs.
     pub align: u64,
     pub owner: Option<Owner>,
+    /// This and the next are as in [`Located`].
     pub member_array: Option<(Quantity, Option<u64>)>,
     pub inside_element: bool,
     pub holds_pointer: bool,
+    /// The number of the list item.
     pub source: u32,
     pub role: Role,
 }
@@ -65,8 +72,8 @@ pub(super) struct Scope {
     /// Updates that happen at once, so they wait until all bounds have been read.
     pub last: Vec<Step>,
     /// The variables whose own storage is listed, and those at which some path starts.
-    pub listed: rustc_hash::FxHashSet<usize>,
-    pub followed: rustc_hash::FxHashSet<usize>,
+    pub listed: FxHashSet<usize>,
+    pub followed: FxHashSet<usize>,
 }
 
 /// A list item on its way to becoming ranges.
@@ -134,44 +141,34 @@ impl<'a> Planning<'a> {
             return Ok(());
         }
         let located = self.locate(&item.place, names)?;
-        let depth = names.mapped.as_ref().map_or(0, |mapped| mapped.block.depth);
-        // What a mapper lists of the value itself is known to the user by the outer item's name.
         if located.in_union {
             return Err(error!(InvalidAccess, "`{item}` is a member of a union")
                 .with_help("name the whole union"));
         }
-        let own = match &located.mapped_as {
+        let own_source = match &located.mapped_as {
             Some(value) => self.source(&item.respelled(format!("{item} of {value}")))?,
             None => self.source(item)?,
         };
         let applied = located.mapped_as.is_some().then(|| located.spell(item));
         let item = applied.as_ref().unwrap_or(item);
-        let source =
-            outer.filter(|_| located.block.depth == depth).map_or(own, |outer| outer.source);
-        let subject = Subject {
-            item,
-            source,
-            request: if located.block.depth > depth && outer.is_some() {
-                request.maybe_empty()
-            } else {
-                request
-            },
-        };
+        let mut subject = Subject { item, source: own_source, request };
 
-        if outer.is_none()
-            && let Some(variable) = located.block.variable
-        {
-            if located.block.depth == 0 { &mut scope.listed } else { &mut scope.followed }
-                .insert(variable);
+        let value_depth = names.mapped.as_ref().map_or(0, |mapped| mapped.block.depth);
+        match (outer, located.block.variable) {
+            (Some(_), _) if located.block.depth > value_depth => {
+                subject.request = request.maybe_empty()
+            }
+            // What a mapper lists of the value itself is known to the user by the outer item's name.
+            (Some(outer), _) if located.block.depth == value_depth => subject.source = outer.source,
+            (None, Some(variable)) if located.block.depth == 0 => _ = scope.listed.insert(variable),
+            (None, Some(variable)) => _ = scope.followed.insert(variable),
+            _ => {}
         }
-        self.add_base_pointers(
-            scope,
-            &located,
-            Subject { source: outer.map_or(own, |outer| outer.source), ..subject },
-            outer.map(|_| depth),
-        )?;
+        let pointers =
+            Subject { source: outer.map_or(own_source, |outer| outer.source), ..subject };
+        self.add_base_pointers(scope, &located, pointers, outer.map(|_| value_depth))?;
         let name = clause.mapper.as_deref();
-        if matches!(item.place.kind(), crate::clause::PlaceKind::MapperVariable(_))
+        if matches!(item.place.kind(), PlaceKind::MapperVariable(_))
             && name.is_none_or(|name| self.recursion.is_applying(name))
         {
             return self.add_members(scope, &located, subject);
@@ -289,11 +286,8 @@ impl<'a> Planning<'a> {
     }
 
     /// A member entry for some bytes inside a range, which can stand anywhere after that range's own.
-    fn piece(&self, range: &Range, begin: Quantity, size: Size, flags: Flags) -> super::Entry {
+    fn piece(&self, range: &Range, begin: Quantity, size: Size, flags: Flags) -> Entry {
         let flags = flags | Flags::MEMBER_OF | (range.request.flags & Flags::OF_MEMBERS);
-        super::Entry {
-            guard: range.block.guard,
-            ..super::Entry::new(begin, begin, size, flags, [range.source])
-        }
+        Entry { guard: range.block.guard, ..Entry::new(begin, begin, size, flags, [range.source]) }
     }
 }

@@ -1,6 +1,6 @@
 //! Decides between inlining a mapper and queueing a walk, which is how recursive types end.
 
-use super::{Range, Request, Role, Scope, Subject};
+use super::{Motion, Range, Request, Role, Scope, Subject};
 use crate::clause::{DirectiveKind, Mapper};
 use crate::error::{Result, error};
 use crate::layout::TypeId;
@@ -142,11 +142,11 @@ impl<'a> Planning<'a> {
         subject: Subject<'_>,
         mapper: Option<&'a Mapper>,
     ) -> Result<()> {
-        let (Dimension { count, stride }, index) =
-            (located.dimensions.remove(0), self.terms.local("i"));
-        let (advance, count) =
-            (self.terms.mul(index.into(), stride), self.terms.guarded(located.block.guard, count));
-        (located.offset, located.owner) = (self.terms.add(located.offset, advance), None);
+        let Dimension { count, stride } = located.dimensions.remove(0);
+        let index = self.terms.local("i");
+        let count = self.terms.guarded(located.block.guard, count);
+        located.offset = self.terms.advance(located.offset, index, stride);
+        located.owner = None;
         let mut body = Scope::default();
         self.add_mapped(&mut body, located, subject, mapper)?;
         self.repeat(scope, index, count, body);
@@ -177,8 +177,7 @@ impl<'a> Planning<'a> {
             walks.push(key);
             walks.len() - 1
         });
-        let (address, count) =
-            (self.address(located), located.dimensions.first().map_or(1.into(), |only| only.count));
+        let (address, count) = (self.address(located), located.count());
         let address =
             self.terms.guarded(located.block.guard.filter(|&guard| guard != address), address);
         scope.steps.push(Step::Visit { walk, address, count });
@@ -186,10 +185,8 @@ impl<'a> Planning<'a> {
         if self.kind() != DirectiveKind::Update {
             // A member of a larger struct must also be in one block with its siblings.
             let role = if located.owner.is_some() { Role::Listed } else { Role::Deferred };
-            let range = self.range(
-                located,
-                Subject { request: subject.request.with_motion(super::Motion::empty()), ..subject },
-            )?;
+            let request = subject.request.with_motion(Motion::empty());
+            let range = self.range(located, Subject { request, ..subject })?;
             scope.ranges.push(Range { role, ..range });
         }
         Ok(())
@@ -201,11 +198,8 @@ impl<'a> Planning<'a> {
         while let Some(&WalkKey { ty, mapper, request, single, source }) =
             self.recursion.walks.get(walks.len())
         {
-            let (address, count, item) = (
-                self.terms.local("node"),
-                self.terms.local("count"),
-                self.items[source as usize].respelled("node".into()),
-            );
+            let (address, count) = (self.terms.local("node"), self.terms.local("count"));
+            let item = self.items[source as usize].respelled("node".into());
             let mut body = Scope::default();
             let done = self.types.get(ty).and_then(|layout| {
                 let mut located = Located::new(Block::at(address.into()), ty, layout.align());

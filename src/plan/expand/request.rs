@@ -108,6 +108,11 @@ impl Request {
         Self { handling: self.handling | Handling::MAY_BE_EMPTY, ..self }
     }
 
+    /// The type of an entry of `target update`.
+    pub fn update_flags(self) -> Flags {
+        self.motion.flags() | (self.flags & Flags::PRESENT)
+    }
+
     pub fn without_copy_back(self) -> Self {
         self.with_motion(self.motion - Motion::FROM - Motion::ALWAYS_FROM)
     }

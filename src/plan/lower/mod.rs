@@ -1,23 +1,23 @@
 //! From byte ranges to entries. Ranges that must share a block on the device form a *unit*: one
 //! entry that takes the reference, and as few members as will make the copies.
 
+mod copies;
 mod footprint;
+mod group;
 mod runs;
 mod unit;
 mod update;
 
-use rustc_hash::FxHashMap;
-
 pub(super) use runs::{Gaps, Run};
 pub(super) use unit::Unit;
 
-use super::expand::{Range, Role, Scope};
+use self::group::group;
+use super::expand::{Range, Scope};
 use super::planning::Planning;
 use super::sharing::Wanted;
-use super::{CapturePlan, Entry, Handling, Quantity, Size, Step};
+use super::{CapturePlan, Entry, Handling, Step};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::DirectiveKind;
-use crate::error::error;
+use crate::clause::{DirectiveKind, MapType};
 
 impl Planning<'_> {
     /// Lowers a scope that may run many times, so that its entries have no fixed positions.
@@ -49,10 +49,8 @@ impl Planning<'_> {
         self.note_footprints(&ranges);
         steps.extend(self.recursion.has_walks().then_some(Step::Walks));
         if self.kind() == DirectiveKind::Update {
-            return (
-                self.lower_update(ranges).into_iter().chain(steps).chain(last).collect(),
-                Vec::new(),
-            );
+            let first = self.lower_update(ranges);
+            return (first.into_iter().chain(steps).chain(last).collect(), Vec::new());
         }
         let mut units = self.units(ranges);
         units.retain(|unit| unit.maps || self.enters());
@@ -76,8 +74,8 @@ impl Planning<'_> {
             entries.push(head);
             for member in members {
                 let stays = self.enters() || member.flags.contains(Flags::LITERAL);
-                if stays { &mut entries } else { &mut late }
-                    .push(Entry { flags: member.flags.with_member_of(parent), ..member });
+                let list = if stays { &mut entries } else { &mut late };
+                list.push(Entry { flags: member.flags.with_member_of(parent), ..member });
             }
         }
         entries.extend(late);
@@ -91,11 +89,8 @@ impl Planning<'_> {
     /// Two units may lie in one block, and the runtime exits from last to first. So every copy back
     /// must come after every entry that counts, and the returned entries, which reset counts, last.
     fn order_for_exit(&self, units: &mut [Unit]) -> Vec<Entry> {
-        let copies_back = self
-            .directive
-            .items
-            .iter()
-            .any(|each| each.clause.map_type != Some(crate::clause::MapType::Delete));
+        let copies_back =
+            self.directive.items.iter().any(|each| each.clause.map_type != Some(MapType::Delete));
         let several = units.len() > 1;
         let deleting = units
             .iter()
@@ -115,96 +110,4 @@ impl Planning<'_> {
         self.absorb_contained(&mut groups);
         groups.iter().filter(|ranges| !ranges.is_empty()).map(|ranges| self.unit(ranges)).collect()
     }
-
-    /// Joins groups of which one is known to contain the other, and refuses a partial overlap.
-    fn absorb_contained(&mut self, groups: &mut [Vec<Range>]) {
-        let bounds = |ranges: &[Range]| {
-            let (start, mut low, mut high) = (ranges[0].start.run_time_part(), i64::MAX, i64::MIN);
-            for range in ranges.iter().filter(|range| range.role != Role::Deferred) {
-                (low, high) =
-                    (low.min(range.start.beyond(start)?), high.max(range.end()?.beyond(start)?));
-            }
-            (low <= high).then_some(((ranges[0].block.base, start), low, std::cmp::Reverse(high)))
-        };
-        let mut known: smallvec::SmallVec<[_; 8]> = groups
-            .iter()
-            .enumerate()
-            .filter_map(|(at, ranges)| Some((bounds(ranges)?, at)))
-            .collect();
-        known.sort_unstable();
-        let mut outer = None::<(_, i64, usize)>;
-        for ((space, low, std::cmp::Reverse(high)), at) in known {
-            match outer {
-                Some((outer_space, end, outer_at))
-                    if outer_space == space && low < end && high <= end =>
-                {
-                    let inner = std::mem::take(&mut groups[at]);
-                    groups[outer_at].extend(inner);
-                }
-                Some((outer_space, end, outer_at))
-                    if outer_space == space && low < end && self.enters() =>
-                {
-                    let [first, second] =
-                        [outer_at, at].map(|at| self.items[groups[at][0].source as usize].clone());
-                    let error = error!(PartialOverlap, "`{second}` overlaps `{first}` in part");
-                    self.note::<()>(
-                        Err(error.with_help("map one section that covers both")),
-                        Some(&second),
-                    );
-                }
-                _ => outer = Some((space, high, at)),
-            }
-        }
-    }
-}
-
-impl Entry {
-    /// A member over the same bytes, which keeps these of the flags.
-    pub(super) fn member(&self, kept: Flags) -> Self {
-        let flags = (self.flags & (kept | Flags::OF_MEMBERS)) | Flags::MEMBER_OF;
-        Self { flags, handling: Handling::empty(), carries: None, ..self.clone() }
-    }
-}
-
-/// What decides whether two ranges of one block belong together.
-#[derive(PartialEq, Eq, Hash)]
-enum Key {
-    Struct(Quantity),
-    Exactly(Quantity, Size),
-}
-
-/// Members of one struct go together. Sections of one array do not, since each may be present as a
-/// block of its own, and that holds for a member array too when nothing else of its struct is listed.
-fn group(ranges: Vec<Range>) -> Vec<Vec<Range>> {
-    let mut only_array = FxHashMap::default();
-    for range in ranges.iter().filter(|range| range.member_array.is_some()) {
-        only_array
-            .insert((range.block.base, range.owner.map(|owner| owner.offset)), range.member_array);
-    }
-    if !only_array.is_empty() {
-        for range in &ranges {
-            let key = (range.block.base, range.owner.map(|owner| owner.offset));
-            if only_array
-                .get(&key)
-                .is_some_and(|&array| array != range.member_array || range.inside_element)
-            {
-                only_array.remove(&key);
-            }
-        }
-    }
-    let (mut groups, mut positions) = (Vec::<Vec<Range>>::new(), FxHashMap::default());
-    for range in ranges {
-        let key = match range.owner.map(|owner| owner.offset) {
-            Some(owner) if !only_array.contains_key(&(range.block.base, Some(owner))) => {
-                Key::Struct(owner)
-            }
-            _ => Key::Exactly(range.start, range.size),
-        };
-        let at = *positions.entry((range.block.base, key)).or_insert_with(|| {
-            groups.push(Vec::new());
-            groups.len() - 1
-        });
-        groups[at].push(range);
-    }
-    groups
 }

@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Gaps, group};
+use super::{Gaps, Run, group};
 use crate::OffloadMappingFlags as Flags;
 use crate::error::error;
 use crate::plan::expand::Range;
 use crate::plan::planning::Planning;
-use crate::plan::{Entry, Quantity, Size, Sources, Step, Term};
+use crate::plan::resolve::Block;
+use crate::plan::{Entry, Handling, Quantity, Size, Step, Term};
 
 impl Planning<'_> {
     /// An update of bytes that are only partly present does nothing. So members are merged only
@@ -24,51 +25,48 @@ impl Planning<'_> {
             ranges.sort_by_key(|range| (class(range), range.start, range.size.count));
             ranges.dedup_by_key(|range| (class(range), range.start, range.size));
             for alike in ranges.chunk_by(|a, b| class(a) == class(b)) {
-                let (first, runs) = (&alike[0], self.merge_runs(alike.iter(), None, Gaps::Padding));
-                let mut separate = Vec::new();
-                for range in alike {
-                    let entry = self.update_entry(range, range.start, range.size, [range.source]);
-                    if range.end().is_some() && !range.is_empty() {
-                        &mut separate
-                    } else {
-                        &mut certain
-                    }
-                    .push(entry);
-                }
-                let merged: Vec<_> = runs
-                    .iter()
-                    .map(|run| {
-                        self.update_entry(
-                            first,
-                            run.start,
-                            Size::bytes(run.len),
-                            run.sources.clone(),
-                        )
-                    })
-                    .collect();
-
-                // The check costs about one entry, unless each entry also rewrites attached pointers.
-                let worth = if alike.iter().any(|range| range.holds_pointer) { 1 } else { 2 };
-                if first.request.flags.contains(Flags::PRESENT) {
-                    certain.extend(merged);
-                } else if separate.len() < merged.len() + worth
-                    || runs.iter().any(|run| run.start.term != runs[0].start.term)
-                {
-                    certain.extend(separate);
-                } else {
-                    let end = self.terms.add(first.block.base, runs[runs.len() - 1].end());
-                    let whole = self.terms.intern(Term::InOneBlock(merged[0].begin, end));
-                    let [then, otherwise] =
-                        [merged, separate].map(|entries| Vec::from_iter(self.append(entries)));
-                    checked.push(Step::If {
-                        condition: self.terms.guarded(first.block.guard, whole),
-                        then,
-                        otherwise,
-                    });
-                }
+                checked.extend(self.update_alike(alike, &mut certain));
             }
         }
         self.append(certain).into_iter().chain(checked).collect()
+    }
+
+    /// Updates ranges of one struct that go the same way, by entries that it adds to `certain`, and
+    /// perhaps by a step that chooses between merged and separate ones.
+    fn update_alike(&mut self, alike: &[Range], certain: &mut Vec<Entry>) -> Option<Step> {
+        let first = &alike[0];
+        let mut separate = Vec::new();
+        for range in alike {
+            let entry = self.update_entry(range, range.start, range.size, [range.source]);
+            if range.end().is_some() && !range.is_empty() {
+                separate.push(entry);
+            } else {
+                certain.push(entry);
+            }
+        }
+        let runs = self.merge_runs(alike.iter(), None, Gaps::Padding);
+        let entry = |run: &Run| {
+            self.update_entry(first, run.start, Size::bytes(run.len), run.sources.clone())
+        };
+        let merged: Vec<_> = runs.iter().map(entry).collect();
+        if first.request.flags.contains(Flags::PRESENT) {
+            certain.extend(merged);
+            return None;
+        }
+
+        // The check costs about one entry, unless each entry also rewrites attached pointers.
+        let worth = if alike.iter().any(|range| range.holds_pointer) { 1 } else { 2 };
+        if separate.len() < merged.len() + worth
+            || runs.iter().any(|run| run.start.term != runs[0].start.term)
+        {
+            certain.extend(separate);
+            return None;
+        }
+        let end = self.terms.add(first.block.base, runs[runs.len() - 1].end());
+        let whole = self.terms.intern(Term::InOneBlock(merged[0].begin, end));
+        let [then, otherwise] =
+            [merged, separate].map(|entries| Vec::from_iter(self.append(entries)));
+        Some(Step::If { condition: self.terms.guarded(first.block.guard, whole), then, otherwise })
     }
 
     fn refuse_both_ways(&mut self, ranges: &[Range]) {
@@ -78,7 +76,7 @@ impl Planning<'_> {
         for range in outward.iter().filter(|range| inward.contains(&(range.start, range.size))) {
             let item = self.items[range.source as usize].clone();
             let error = error!(ConflictingClauses, "`{item}` is updated in both directions");
-            self.note::<()>(Err(error.with_help("keep it in either `to` or `from`")), Some(&item));
+            self.report(error.with_help("keep it in either `to` or `from`"), Some(&item));
         }
     }
 
@@ -89,18 +87,13 @@ impl Planning<'_> {
         size: Size,
         sources: impl IntoIterator<Item = u32>,
     ) -> Entry {
-        let flags = like.request.motion.flags() | (like.request.flags & Flags::PRESENT);
-        let entry = Entry::new(
-            like.block.base,
-            self.terms.add(like.block.base, start),
-            size,
-            flags,
-            Sources::from_iter(sources),
-        );
+        let Block { base, guard, .. } = like.block;
+        let begin = self.terms.add(base, start);
+        let handling = like.request.handling & Handling::MAY_BE_EMPTY;
         Entry {
-            guard: like.block.guard,
-            handling: like.request.handling & crate::plan::Handling::MAY_BE_EMPTY,
-            ..entry
+            guard,
+            handling,
+            ..Entry::new(base, begin, size, like.request.update_flags(), sources)
         }
     }
 }

@@ -134,10 +134,8 @@ impl Planning<'_> {
                 located.offset = self.evaluate(offset, names)?;
                 located.view = Some(self.evaluate(element_size, names)?);
                 for axis in axes {
-                    let (count, stride) = (
-                        self.evaluate(&axis.count, names)?,
-                        self.evaluate(&axis.byte_stride, names)?,
-                    );
+                    let count = self.evaluate(&axis.count, names)?;
+                    let stride = self.evaluate(&axis.byte_stride, names)?;
                     located.push_dimension(count, stride, outer)?;
                 }
                 Ok(())
@@ -198,8 +196,8 @@ impl Planning<'_> {
             ..Block::at(base)
         };
         let mut located = Located::new(block, pointee, self.types.get(pointee)?.align());
-        (located.cautious, located.extents) =
-            (pointer.cautious || pointer.condition.is_some(), pointer.extents.clone());
+        located.cautious = pointer.cautious || pointer.condition.is_some();
+        located.extents = pointer.extents.clone();
         located.mapped_as = pointer.mapped_as.clone();
         if pointer.by_value {
             *pointer = located;

@@ -4,6 +4,7 @@ use super::{Dimension, Located};
 use crate::clause::{BinaryOp, Item};
 use crate::error::{Result, error};
 use crate::layout::Kind;
+use crate::limits::TYPE_SIZE;
 use crate::plan::planning::Planning;
 use crate::plan::{Quantity, Size};
 
@@ -39,8 +40,8 @@ impl Planning<'_> {
             && located.view.is_none()
         {
             self.element_size(located)?;
-            let (count, stride) =
-                (located.enter_array(kind).unwrap_or(0.into()), self.element_size(located)?);
+            let count = located.enter_array(kind).unwrap_or(0.into());
+            let stride = self.element_size(located)?;
             if let Some(outer) = located.dimensions.last_mut()
                 && outer.stride == self.terms.mul(count, stride)
             {
@@ -98,19 +99,12 @@ impl Planning<'_> {
 
     /// The size of a place that is contiguous.
     pub fn size(&mut self, located: &Located) -> Result<Size> {
-        let (count, unit) = (
-            located.dimensions.first().map_or(1.into(), |only| only.count),
-            self.element_size(located)?,
-        );
-        let size = self.terms.size(count, unit);
-        if size
-            .as_constant()
-            .is_some_and(|size| !(0..crate::limits::TYPE_SIZE as i64).contains(&size))
-        {
+        let unit = self.element_size(located)?;
+        let size = self.terms.size(located.count(), unit);
+        if size.as_constant().is_some_and(|size| !(0..TYPE_SIZE as i64).contains(&size)) {
             return Err(error!(
                 LimitExceeded,
-                "the list item's size is negative, or {} bytes or more",
-                crate::limits::TYPE_SIZE
+                "the list item's size is negative, or {TYPE_SIZE} bytes or more"
             ));
         }
         Ok(size)

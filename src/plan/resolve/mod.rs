@@ -139,6 +139,11 @@ impl Located {
             .map_or_else(|| item.clone(), |value| item.respelled(item.place.applied_to(value)))
     }
 
+    /// How many elements a contiguous place has.
+    pub fn count(&self) -> Quantity {
+        self.dimensions.first().map_or(1.into(), |only| only.count)
+    }
+
     /// The pointers on the way here, nearest first.
     pub fn holders(&self) -> impl Iterator<Item = &Located> {
         std::iter::successors(self.block.holder.as_deref(), |pointer| {

@@ -51,14 +51,14 @@ impl<'a> Planning<'a> {
                 self.address(&located)
             }
             &ExprKind::Load(scalar, ref address) => {
-                let (scalar, address) =
-                    (self.expect_word(expr, Some(scalar))?, self.evaluate(address, names)?);
+                self.expect_word(expr, Some(scalar))?;
+                let address = self.evaluate(address, names)?;
                 let value = self.terms.load(scalar, address);
                 self.terms.guarded(names.guard(), value)
             }
             &ExprKind::Convert(scalar, ref inner) => {
-                let (scalar, inner) =
-                    (self.expect_word(expr, Some(scalar))?, self.evaluate(inner, names)?);
+                self.expect_word(expr, Some(scalar))?;
+                let inner = self.evaluate(inner, names)?;
                 self.terms.convert(scalar, inner)
             }
             &ExprKind::Binary(op, ref sides) => {
@@ -78,8 +78,8 @@ impl<'a> Planning<'a> {
             }
             ExprKind::Select(parts) => {
                 let condition = self.evaluate(&parts[0], names)?;
-                let (then, otherwise) =
-                    (self.evaluate(&parts[1], names)?, self.evaluate(&parts[2], names)?);
+                let then = self.evaluate(&parts[1], names)?;
+                let otherwise = self.evaluate(&parts[2], names)?;
                 self.terms.select(condition, then, otherwise)
             }
             ExprKind::Call(parts) if parts.len() > 1 + CALL_ARGUMENTS => {

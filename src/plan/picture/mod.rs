@@ -1,5 +1,7 @@
 //! What a directive does with each byte of a struct, as rows that can be drawn.
 
+mod svg;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
@@ -27,12 +29,12 @@ const STRIP_WIDTH: usize = 72;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Picture {
-    pub(super) title: String,
-    pub(super) rows: Vec<Row>,
+    title: String,
+    rows: Vec<Row>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Row {
+struct Row {
     pub bytes: Range<u64>,
     pub name: String,
     pub fate: Fate,
@@ -41,7 +43,7 @@ pub(super) struct Row {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fate {
+enum Fate {
     In,
     Out,
     Both,

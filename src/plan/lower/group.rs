@@ -1,0 +1,101 @@
+//! Which ranges must share one block on the device.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::error::error;
+use crate::plan::expand::{Range, Role};
+use crate::plan::planning::Planning;
+use crate::plan::{Quantity, Size};
+
+/// What decides whether two ranges of one block belong together.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Struct(Quantity),
+    Exactly(Quantity, Size),
+}
+
+/// Members of one struct go together. Sections of one array do not, since each may be present as a
+/// block of its own, and that holds for a member array too when nothing else of its struct is listed.
+pub(super) fn group(ranges: Vec<Range>) -> Vec<Vec<Range>> {
+    let mut only_array = FxHashMap::default();
+    for range in ranges.iter().filter(|range| range.member_array.is_some()) {
+        only_array
+            .insert((range.block.base, range.owner.map(|owner| owner.offset)), range.member_array);
+    }
+    if !only_array.is_empty() {
+        for range in &ranges {
+            let key = (range.block.base, range.owner.map(|owner| owner.offset));
+            if only_array
+                .get(&key)
+                .is_some_and(|&array| array != range.member_array || range.inside_element)
+            {
+                only_array.remove(&key);
+            }
+        }
+    }
+    let (mut groups, mut positions) = (Vec::<Vec<Range>>::new(), FxHashMap::default());
+    for range in ranges {
+        let key = match range.owner.map(|owner| owner.offset) {
+            Some(owner) if !only_array.contains_key(&(range.block.base, Some(owner))) => {
+                Key::Struct(owner)
+            }
+            _ => Key::Exactly(range.start, range.size),
+        };
+        let at = *positions.entry((range.block.base, key)).or_insert_with(|| {
+            groups.push(Vec::new());
+            groups.len() - 1
+        });
+        groups[at].push(range);
+    }
+    groups
+}
+
+/// The bytes of a group, where they are known but for a common origin.
+#[derive(Clone, Copy)]
+struct Extent {
+    /// The block's base, and the run-time part of the offset.
+    origin: (Quantity, Quantity),
+    low: i64,
+    high: i64,
+    group: usize,
+}
+
+impl Extent {
+    fn of(group: usize, ranges: &[Range]) -> Option<Self> {
+        let start = ranges[0].start.run_time_part();
+        let (mut low, mut high) = (i64::MAX, i64::MIN);
+        for range in ranges.iter().filter(|range| range.role != Role::Deferred) {
+            low = low.min(range.start.beyond(start)?);
+            high = high.max(range.end()?.beyond(start)?);
+        }
+        (low <= high).then_some(Self { origin: (ranges[0].block.base, start), low, high, group })
+    }
+}
+
+impl Planning<'_> {
+    /// Joins groups of which one is known to contain the other, and refuses a partial overlap.
+    pub(super) fn absorb_contained(&mut self, groups: &mut [Vec<Range>]) {
+        let mut known: SmallVec<[_; 8]> =
+            groups.iter().enumerate().filter_map(|(at, ranges)| Extent::of(at, ranges)).collect();
+        known.sort_unstable_by_key(|each| (each.origin, each.low, Reverse(each.high), each.group));
+        let mut latest = None::<Extent>;
+        for next in known {
+            match latest.filter(|outer| outer.origin == next.origin && next.low < outer.high) {
+                Some(outer) if next.high <= outer.high => {
+                    let inner = std::mem::take(&mut groups[next.group]);
+                    groups[outer.group].extend(inner);
+                }
+                Some(outer) if self.enters() => {
+                    let [first, second] = [outer, next]
+                        .map(|each| self.items[groups[each.group][0].source as usize].clone());
+                    let error = error!(PartialOverlap, "`{second}` overlaps `{first}` in part");
+                    self.report(error.with_help("map one section that covers both"), Some(&second));
+                }
+                _ => latest = Some(next),
+            }
+        }
+    }
+}

@@ -276,3 +276,15 @@ fn translation_units_keep_their_kernels_apart() -> Result {
     }
     Ok(())
 }
+
+#[test]
+fn any_device_number_means_the_host_when_offloading_is_disabled() -> Result {
+    let folder = Folder::new()?;
+    let source = PROGRAM.replace("omp target map", "omp target device(1) map");
+    for backend in BACKENDS {
+        folder.compile("a.c", &source, &["--backend", backend, "-o", "a"])?.success()?;
+        let mut program = Command::new(folder.path("a"));
+        assert_eq!(run(program.env("OMP_TARGET_OFFLOAD", "disabled"))?.success()?.stdout, "6\n");
+    }
+    Ok(())
+}

@@ -27,9 +27,11 @@ pub(super) fn open<'b, B: Builder>(
     let device = device
         .equals(DEFAULT_DEVICE)
         .then_or(|| builder.invoke(functions::DEFAULT_DEVICE, &[]), device);
-    let device = device
-        .equals(INITIAL_DEVICE)
-        .then_or(|| builder.invoke(functions::INITIAL_DEVICE, &[]), device);
+    // With no devices the runtime ignores a directive's number, but stops on a query's.
+    let device = device.and_then(|| {
+        let host = builder.invoke(functions::INITIAL_DEVICE, &[]);
+        (device.equals(INITIAL_DEVICE) | host.equals(0)).select(host, device)
+    });
     this.set(frame::DEVICE, device);
     this.set(frame::SHAPE, shape);
     this.set(frame::TEXT, text);

@@ -24,7 +24,7 @@ fn overlap_in_part(a: &Range<u64>, b: &Range<u64>) -> bool {
 /// From the lowest to the highest byte of the pieces with each key.
 fn hulls<'p, K: Ord>(keyed: impl Iterator<Item = (K, &'p Piece)>) -> BTreeMap<K, Range<u64>> {
     let mut hulls = BTreeMap::new();
-    for (key, Piece { bytes, .. }) in keyed.filter(|(_, piece)| !piece.bytes.is_empty()) {
+    for (key, Piece { bytes, .. }) in keyed {
         let hull = hulls.entry(key).or_insert(bytes.clone());
         *hull = hull.start.min(bytes.start)..hull.end.max(bytes.end);
     }
@@ -105,7 +105,7 @@ impl Mapping {
         storage.sort_by_key(|range| (range.start, !range.end));
         storage.dedup_by(|later, earlier| contains(earlier, later));
 
-        let on_target = filled().filter(|_| construct.kind == DirectiveKind::Target);
+        let on_target = pieces.iter().filter(|_| construct.kind == DirectiveKind::Target);
         let by_base = hulls(on_target.map(|piece| (piece.origin.base, piece)));
         let may_share: Vec<_> = containers.values().chain(by_base.values()).cloned().collect();
         let reach = joined([&storage[..], &wholes, &may_share].concat(), is_built_at_run_time);

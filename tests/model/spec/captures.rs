@@ -3,6 +3,7 @@
 use omp_map::clause::{Category, DefaultMap, DirectiveKind, MapType, Modifiers, Sharing};
 use omp_map::layout::Kind;
 
+use super::pieces::Piece;
 use super::{Environment, Mapping};
 use crate::program::{Access, Construct, Use, World};
 
@@ -93,15 +94,17 @@ pub fn expected_capture(
 ) -> Expected {
     let address = world.variables[used.variable].address;
     let translated = |value: u64, depth: usize| {
-        let origins = mapping.pieces.iter().map(|piece| (piece.origin, piece.bytes.start));
-        let own =
-            origins.filter(|(origin, _)| (origin.variable, origin.depth) == (used.variable, depth));
-        let mut starts: Vec<_> = own.map(|(_, start)| start).collect();
-        if starts.is_empty() {
-            starts.push(value);
-        }
-        let mut translations = device.translations(value, starts.into_iter());
-        translations.allowed.extend((!translations.is_required).then_some(value));
+        let is_own =
+            |piece: &&Piece| (piece.origin.variable, piece.origin.depth) == (used.variable, depth);
+        let own: Vec<_> = mapping.pieces.iter().filter(is_own).collect();
+        // Of several zero-length sections, any may decide, or none.
+        let is_vague = (own.len() > 1 || mapping.is_built_at_run_time)
+            && !own.is_empty()
+            && own.iter().all(|piece| piece.bytes.is_empty());
+        let starts = own.iter().map(|piece| piece.bytes.start);
+        let mut translations =
+            device.translations(value, starts.chain((own.is_empty() || is_vague).then_some(value)));
+        translations.allowed.extend((!translations.is_required || is_vague).then_some(value));
         translations.allowed
     };
     match attribute(world, construct, used) {

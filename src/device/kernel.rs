@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use super::module::{Data, Storage};
 use crate::abi::registration::{KERNEL_ENVIRONMENT_SUFFIX, kernel_environment};
-use crate::clause::Variable;
-use crate::plan::{Passing, Plan};
 
 /// The name and signature of one `target` region's device function.
 /// [`Offload::kernel`](super::Offload::kernel) makes one.
@@ -54,19 +52,5 @@ impl Kernel {
     pub fn environment_data(&self) -> Data<'static> {
         let name = format!("{}{KERNEL_ENVIRONMENT_SUFFIX}", self.name);
         Data::new(name, Storage::ExportedConstant, kernel_environment(self.max_threads))
-    }
-}
-
-impl Plan {
-    /// Whether each thread of the kernel gets a copy of `variable`, as of a firstprivate scalar.
-    /// OpenMP has the threads share one, which shows if they update it atomically.
-    pub fn is_copied_per_thread(&self, variable: &Variable) -> bool {
-        let found = self
-            .captures
-            .binary_search_by_key(&variable.id.index, |capture| capture.variable.index);
-        found.is_ok_and(|position| {
-            let capture = &self.captures[position];
-            matches!(capture.passing, Passing::Value(_)) || capture.parameter.is_none()
-        })
     }
 }

@@ -4,9 +4,9 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::{CapturePlan, Entry, Quantity, Step, Term, TermId, Terms, Walk};
+use super::{CapturePlan, Entry, Passing, Quantity, Step, Term, TermId, Terms, Walk};
 use crate::abi::RuntimeVersion;
-use crate::clause::{DirectiveKind, Item, Operand};
+use crate::clause::{DirectiveKind, Item, Operand, Variable};
 use crate::layout::TypeId;
 use crate::{OffloadMappingFlags, Span};
 
@@ -114,8 +114,20 @@ impl Plan {
     /// Which of those parameters carries the variable at this position among the operands. The
     /// planner chooses their order, which a kernel that is compiled elsewhere must follow.
     pub fn kernel_parameter_of(&self, operand: usize) -> Option<usize> {
+        self.capture_of(operand)?.parameter
+    }
+
+    /// Whether each thread of the kernel gets a copy of `variable`, as of a firstprivate scalar.
+    /// OpenMP has the threads share one, which shows if they update it atomically.
+    pub fn is_copied_per_thread(&self, variable: &Variable) -> bool {
+        self.capture_of(variable.id.index).is_some_and(|capture| {
+            matches!(capture.passing, Passing::Value(_)) || capture.parameter.is_none()
+        })
+    }
+
+    fn capture_of(&self, operand: usize) -> Option<&CapturePlan> {
         let found = self.captures.binary_search_by_key(&operand, |capture| capture.variable.index);
-        self.captures[found.ok()?].parameter
+        Some(&self.captures[found.ok()?])
     }
 
     /// Whether the kernel runs on many threads.

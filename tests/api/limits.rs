@@ -317,3 +317,22 @@ fn a_pointer_that_never_counts_stays_in_its_loop() -> Result {
     let x = enter.variable("x", ty);
     emit_plan(&Planner::new(&types).mappers(&mappers).plan(enter.map(To, &x))?)
 }
+
+#[test]
+fn a_mappers_item_can_lie_behind_fewer_pointers_than_its_value() -> Result {
+    let (mut types, mut mappers) = (Types::host()?, Mappers::default());
+    let mut ty = CHAR;
+    for _ in 0..3 {
+        let pointer = types.pointer_to(ty)?;
+        let record = types.record(Record::structure("S").field("p", pointer))?;
+        let mut mapper = Mapper::new(record, "s");
+        let p = mapper.variable().field("p");
+        mapper.map(ToFrom, &p).map(ToFrom, Place::at("p", p.address(), pointer).pointee());
+        mapper.map(ToFrom, Place::at("next", p.value(), ty));
+        mappers.declare(mapper);
+        ty = record;
+    }
+    let far = (0..2).try_fold(ty, |ty, _| types.pointer_to(ty))?;
+    plan_item((&types, &mappers), far, |x, _| x.pointee().pointee())?;
+    Ok(())
+}

@@ -65,5 +65,8 @@ pub(crate) mod dimension {
     pub const STRIDE: Slot = Slot(U64, 16);
 }
 
+/// The most that the runtime will pad a block for.
+pub(crate) const PADDED_ALIGN: i64 = 16;
+
 /// OpenMP's number for the host. The runtime would take it for the default device.
 pub(crate) const INITIAL_DEVICE: i64 = -1;

@@ -146,6 +146,11 @@ impl<'b, B: Builder> List<'b, B> {
         Arrays::within(self.frame.get(frame::STORAGE), self.frame.get(frame::CAPACITY))
     }
 
+    /// Eight spare bytes for each entry, which hold the order of addresses once aliases are sought.
+    pub fn scratch(&self, arrays: &Arrays<'b, B>) -> Word<'b, B> {
+        arrays.0[Column::Name as usize] + self.frame.get(frame::CAPACITY) * 8
+    }
+
     /// The string of this number in the directive's text.
     pub fn name(&self, number: Word<'b, B>) -> Word<'b, B> {
         let text = self.frame.get(frame::TEXT);

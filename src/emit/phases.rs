@@ -43,15 +43,10 @@ impl Phases {
     pub fn prepare<B: Builder>(&self, list: &ListBuilder<'_, B>) {
         let plan = list.values.plan;
         let is_exit = plan.kind == DirectiveKind::ExitData;
-        let may_lose_copies = self.handling.contains(Handling::JOIN_ADJACENT)
-            || (self.may_grow && self.flags.contains(Flags::DELETE));
         let wanted = [
             // Under unified memory the runtime accepts what is absent.
             (self.flags.contains(Flags::PRESENT) && !plan.unified_memory, Routine::CheckPresent),
-            (
-                is_exit && may_lose_copies && self.flags.contains(Flags::FROM),
-                Routine::CopyBackFirst,
-            ),
+            (is_exit && self.may_grow && self.flags.contains(Flags::FROM), Routine::CopyBackFirst),
             (self.handling.contains(Handling::REFRESH), Routine::Refresh),
             (is_exit && plan.may_alias, Routine::FindAliases),
         ];

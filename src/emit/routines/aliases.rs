@@ -8,6 +8,7 @@
 use super::sort::sort;
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
+use crate::abi::structs::PADDED_ALIGN;
 use crate::emit::Builder;
 use crate::emit::list::{Arrays, CONTINUES, Column, List, frame};
 use crate::emit::word::{Code, Word};
@@ -18,7 +19,7 @@ use crate::plan::Handling;
 pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
     let (builder, arrays, len) = (list.builder(), list.arrays(), list.len());
     let (zero, capacity) = (builder.number(0), list.frame.get(frame::CAPACITY));
-    let unsorted = arrays.0[Column::Name as usize] + capacity * 8;
+    let unsorted = list.scratch(&arrays);
     let [_, count] = builder.repeat_while(
         [zero, zero],
         |[position, _]| position.less_than(len),
@@ -47,11 +48,9 @@ pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
             let leader = joined.select(leader, position);
             (joined | ty.has(Handling::PAD)).then(|| {
                 list.frame.set(frame::COVERED, count);
+                let stays = can_cover(&arrays, leader, position, len);
                 arrays.add_flags(position, joined.select(CONTINUES, 0) | Flags::MEMBER_OF);
-                arrays.add_flags(
-                    leader,
-                    can_cover(&arrays, leader, position).select(0, Flags::MEMBER_OF),
-                );
+                arrays.add_flags(leader, stays.select(0, Flags::MEMBER_OF));
             });
             let previous = (joined & may_join.equals(0)).select(previous, position);
             // An empty entry counts too, on whichever block it points into.
@@ -65,6 +64,7 @@ fn can_cover<'b, B: Builder>(
     arrays: &Arrays<'b, B>,
     outer: Word<'b, B>,
     inner: Word<'b, B>,
+    len: Word<'b, B>,
 ) -> Word<'b, B> {
     let end = |position| arrays.get(Column::Begin, position) + arrays.get(Column::Size, position);
     let (outer_type, inner_type) =
@@ -72,7 +72,13 @@ fn can_cover<'b, B: Builder>(
     let is_plain = (outer_type | inner_type)
         .lacks(Flags::OMPX_HOLD | Flags::CLOSE | Flags::PRESENT)
         & inner_type.lacks(Handling::PAD);
-    outer.less_than(inner) & end(outer).less_than(end(inner)).equals(0) & is_plain
+    // The outer entry's block may be unpadded, and so keep only the alignment of its first byte.
+    let begin = |position| arrays.get(Column::Begin, position);
+    let is_same = begin(outer).equals(begin(inner)) & end(outer).equals(end(inner));
+    let next = (inner + 1).min(len - 1);
+    let is_unpadded = arrays.get(Column::Type, next).lacks(Flags::MEMBER_OF);
+    let keeps_alignment = (is_same & is_unpadded) | begin(outer).lacks(PADDED_ALIGN - 1);
+    outer.less_than(inner) & end(outer).less_than(end(inner)).equals(0) & is_plain & keeps_alignment
 }
 
 /// Whether an entry that does not overlap the one before it still belongs in the same block.
@@ -122,6 +128,8 @@ pub(super) fn covers<'b, B: Builder>(list: &List<'b, B>, entering: Word<'b, B>) 
                     [rank + 1, base.min(other_base), end.max(begin + size), any | ty, all & ty]
                 },
             );
+            // The runtime pads only as far as the base is aligned.
+            let base = base & -PADDED_ALIGN;
             let cover = |flags| [base, begin, end - begin, flags, name];
             let take = || {
                 let shared = any & (Flags::OMPX_HOLD | Flags::CLOSE | Flags::IMPLICIT);

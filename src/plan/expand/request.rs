@@ -68,6 +68,10 @@ impl Request {
             may_out && matches!(ty, MapType::From | MapType::ToFrom),
         );
         let mut flags = inherited - Flags::ALWAYS;
+        if always {
+            // IMPLICIT would let the copy run past a block that is only partly present.
+            flags -= Flags::IMPLICIT;
+        }
         for (modifier, flag) in [
             (Modifiers::PRESENT, Flags::PRESENT),
             (Modifiers::CLOSE, Flags::CLOSE),

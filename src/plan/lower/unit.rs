@@ -4,14 +4,12 @@ use smallvec::SmallVec;
 
 use super::copies::Transfer;
 use crate::OffloadMappingFlags as Flags;
+use crate::abi::structs::PADDED_ALIGN;
 use crate::clause::{BinaryOp, DirectiveKind};
 use crate::error::error;
 use crate::plan::expand::{Range, Role};
 use crate::plan::planning::Planning;
 use crate::plan::{Entry, Handling, Quantity, Size, Sources};
-
-/// The most that the runtime will pad a block for.
-const PADDED_ALIGN: u64 = 16;
 
 pub(in crate::plan) struct Unit {
     /// Covers all the ranges, and takes the reference.
@@ -198,7 +196,8 @@ impl Planning<'_> {
                     .start
                     .beyond(start)
                     .is_none_or(|distance| distance % range.align as i64 != 0);
-            let available = if misaligned { PADDED_ALIGN } else { self.config.device_alignment };
+            let available =
+                if misaligned { PADDED_ALIGN as u64 } else { self.config.device_alignment };
             if range.align > available && !self.config.unified_memory && !range.block.resident {
                 let item = self.items[range.source as usize].clone();
                 let error = error!(

@@ -279,11 +279,7 @@ impl Environment {
 
         for (block, allowed) in self.blocks.iter_mut().zip(outcomes) {
             let most = mapping.changes(block).pop().unwrap();
-            let is_last_exit = mapping.kind == DirectiveKind::ExitData
-                && block.counts == [1, 0]
-                && !mapping.inside(block).any(|piece| {
-                    mapping.is_built_at_run_time && (piece.is_from_mapper || piece.origin.depth > 1)
-                });
+            let is_last_exit = mapping.kind == DirectiveKind::ExitData && block.counts == [1, 0];
             let may_skip = *taken.0.get(&block.serial).unwrap_or(&most) > 1 && !is_last_exit; // Liberty 5.
             let now = seen_as(seen, &block.range).map_or(0, |now| now.counts[count]);
             block.counts[count] = choose(&allowed, Some(now));

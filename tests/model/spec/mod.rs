@@ -14,7 +14,7 @@
 //!    `target`, so are those between listed parts of one array.
 //! 5. Disjoint or empty list items that lie in one block, which was present already, may each
 //!    change its count. If that frees the block they need not be copied back, except by
-//!    `target exit data` from a count of 1, unless they are pointees in a list built at run time.
+//!    `target exit data` from a count of 1.
 //! 6. In a list that is built at run time, adjacent pieces may share a block.
 //! 7. An update that copies the same bytes back twice may read bounds after it has overwritten them.
 //! 8. A pointer that a mapper follows at run time need not be copied back, attached or not.

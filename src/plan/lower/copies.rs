@@ -113,7 +113,7 @@ fn join_directions(copies: &mut Vec<Transfer>) {
         let manner = copy.flags & (Flags::ALWAYS | Flags::LITERAL);
         (copy.start, copy.size.count, copy.size.unit, manner.bits(), copy.handling.bits())
     };
-    copies.sort_by_key(key);
+    copies.sort_unstable_by_key(key);
     copies.dedup_by(|later, kept| {
         let same = key(later) == key(kept);
         if same {

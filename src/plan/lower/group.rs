@@ -36,20 +36,26 @@ pub(super) fn group(ranges: Vec<Range>) -> Vec<Vec<Range>> {
             }
         }
     }
-    let (mut groups, mut positions) = (Vec::<Vec<Range>>::new(), FxHashMap::default());
-    for range in ranges {
-        let key = match range.owner.map(|owner| owner.offset) {
-            Some(owner) if !only_array.contains_key(&(range.block.base, Some(owner))) => {
-                Key::Struct(owner)
-            }
-            _ => Key::Exactly(range.start, range.size),
-        };
-        let at = *positions.entry((range.block.base, key)).or_insert_with(|| {
-            groups.push(Vec::new());
-            groups.len() - 1
-        });
-        groups[at].push(range);
+    let key = |range: &Range| match range.owner.map(|owner| owner.offset) {
+        Some(owner) if !only_array.contains_key(&(range.block.base, Some(owner))) => {
+            (range.block.base, Key::Struct(owner))
+        }
+        _ => (range.block.base, Key::Exactly(range.start, range.size)),
+    };
+    // Ranges are large, so each is moved at most once.
+    let (mut positions, mut sizes) = (FxHashMap::default(), SmallVec::<[usize; 8]>::new());
+    let mut position_of = |range: &Range| {
+        let at = *positions.entry(key(range)).or_insert(sizes.len());
+        sizes.resize(sizes.len().max(at + 1), 0);
+        sizes[at] += 1;
+        at
+    };
+    let places: SmallVec<[usize; 16]> = ranges.iter().map(&mut position_of).collect();
+    if sizes.len() == 1 {
+        return vec![ranges];
     }
+    let mut groups: Vec<_> = sizes.into_iter().map(Vec::with_capacity).collect();
+    ranges.into_iter().zip(places).for_each(|(range, at)| groups[at].push(range));
     groups
 }
 

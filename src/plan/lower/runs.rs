@@ -49,10 +49,10 @@ impl Planning<'_> {
         whole: Option<(Quantity, i64)>,
         gaps: Gaps,
     ) -> SmallVec<[Run; 2]> {
-        let mut sorted: SmallVec<[Run; 8]> = ranges.filter_map(Run::of).collect();
-        sorted.sort_by_key(|run| run.start);
+        let mut sorted: SmallVec<[&Range; 8]> = ranges.collect();
+        sorted.sort_by_key(|range| range.start);
         let mut runs = SmallVec::<[Run; 2]>::new();
-        for next in sorted {
+        for next in sorted.into_iter().filter_map(Run::of) {
             match runs.last_mut() {
                 Some(run)
                     if self.can_cross(run.end(), next.start, run.owner.or(next.owner), gaps) =>

@@ -17,6 +17,9 @@ const POINTEE: Flags = Flags::PTR_AND_OBJ.union(Flags::MEMBER_OF);
 
 /// A list up to this length is searched for the entry that maps a pointer.
 const SHORT_LIST: i64 = 32;
+/// PTR_AND_OBJ puts each pointer in a hash table of the runtime's, where neighbouring addresses
+/// collide. From about this length on, that costs more than the entry saves.
+const LONG_LIST: i64 = 1 << 17;
 
 fn lies_in<'b, B: Builder>(
     address: Word<'b, B>,
@@ -72,9 +75,7 @@ fn can_fuse<'b, B: Builder>(
     arrays: &Arrays<'b, B>,
     position: Word<'b, B>,
 ) -> Word<'b, B> {
-    list.frame
-        .get(frame::COVERED)
-        .equals(0)
+    (list.frame.get(frame::COVERED).equals(0) & list.len().less_than(LONG_LIST))
         .and_then(|| pointee_size(arrays, position, Handling::FUSIBLE))
 }
 

@@ -42,6 +42,12 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    /// Every operation, in declaration order.
+    pub const ALL: [Self; 15] = {
+        use BinaryOp::*;
+        [Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Equal, NotEqual, Less, LessOrEqual, Below]
+    };
+
     /// The result for two known words, unless it is a division by zero or a shift out of range.
     pub fn apply(self, a: i64, b: i64) -> Option<i64> {
         Some(match self {

@@ -2,10 +2,7 @@
 
 use std::cell::Cell;
 
-use omp_map::clause::BinaryOp::{
-    Add, And, Below, Div, Equal, Less, LessOrEqual, Mul, NotEqual, Or, Rem, Shl, Shr, Sub, Xor,
-};
-use omp_map::clause::{Directive, Expr, MapType, Place};
+use omp_map::clause::{BinaryOp, Directive, Expr, MapType, Place};
 use omp_map::exec::Runtime;
 use omp_map::layout::{CHAR, Scalar, Types};
 use omp_map::{RuntimeVersion, emit};
@@ -52,23 +49,7 @@ fn folding_keeps_values() -> Result {
     let mut runtime = Runtime::load(RuntimeVersion::V22)?;
     runtime.define_symbol("__tgt_target_data_begin_mapper", data_begin as *const () as u64);
     for pair @ [a, b] in VALUES.into_iter().flat_map(|a| VALUES.map(|b| [a, b])) {
-        for op in [
-            Add,
-            Sub,
-            Mul,
-            Div,
-            Rem,
-            And,
-            Or,
-            Xor,
-            Shl,
-            Shr,
-            Equal,
-            NotEqual,
-            Less,
-            LessOrEqual,
-            Below,
-        ] {
+        for op in BinaryOp::ALL {
             if let Some(expected) = op.apply(a, b) {
                 check(&runtime, pair, |a, b| a.binary(op, b), expected)?;
             }

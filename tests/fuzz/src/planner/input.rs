@@ -100,31 +100,10 @@ impl<'a> Input<'a> {
     }
 
     fn expr(&mut self, depth: u8) -> Result<Expr> {
-        use BinaryOp::{
-            Add, And, Below, Div, Equal, Less, LessOrEqual, Mul, NotEqual, Or, Rem, Shl, Shr, Sub,
-            Xor,
-        };
-        let operators = [
-            Add,
-            Sub,
-            Mul,
-            Div,
-            Rem,
-            And,
-            Or,
-            Xor,
-            Shl,
-            Shr,
-            Equal,
-            NotEqual,
-            Less,
-            LessOrEqual,
-            Below,
-        ];
         let inner = depth.saturating_sub(1);
         Ok(match self.below(if depth == 0 { 8 } else { 16 })? {
             4..=7 if !self.leaves.is_empty() => self.bytes.choose(&self.leaves)?.clone(),
-            8 | 9 => self.expr(inner)?.binary(self.pick(&operators)?, self.expr(inner)?),
+            8 | 9 => self.expr(inner)?.binary(self.pick(&BinaryOp::ALL)?, self.expr(inner)?),
             10 => self.place(inner)?.0.value(),
             11 => self.place(inner)?.0.address(),
             12 => self.expr(inner)?.load(self.pick(&Scalar::ALL)?),

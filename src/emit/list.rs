@@ -9,7 +9,7 @@ use super::{Builder, Routine};
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions::{self, Function};
 use crate::abi::structs::{Slot, ident};
-use crate::layout::Scalar::{self, I64, Pointer, U32};
+use crate::layout::Scalar::{self, I16, I64, Pointer, U32};
 use crate::plan::{Entry, Handling};
 
 pub(super) mod frame {
@@ -27,20 +27,26 @@ pub(super) mod frame {
     pub const HEAP: Slot = Slot(Pointer, START + 48);
     /// The positions of the counting entries, by ascending address.
     pub const ORDER: Slot = Slot(Pointer, START + 56);
-    /// The length of `ORDER` if any entries share a cover, else 0.
+    /// Whether any entries are under a cover.
     pub const COVERED: Slot = Slot(I64, START + 64);
     pub const JOBS: Slot = Slot(Pointer, START + 72);
     pub const JOB_COUNT: Slot = Slot(I64, START + 80);
     pub const JOB_CAPACITY: Slot = Slot(I64, START + 88);
     pub const BUCKETS: Slot = Slot(Pointer, START + 96);
-    pub const WORDS: i32 = START + 104;
+    /// The length of `ORDER`.
+    pub const COUNTED: Slot = Slot(I64, START + 104);
+    pub const WORDS: i32 = START + 112;
 }
 
 pub(super) const ENTRY_BYTES: i64 = 5 * 8 + 2 * 4;
 
-/// Our own marks travel in bits 16 to 43 and 47 of the type, which the runtime does not read.
+/// Our own marks travel in bits 16 to 43, 46 and 47 of the type,, which the runtime does not read.
 const HANDLING_SHIFT: u32 = 32;
 const _: () = assert!((Handling::all().bits() as u64) << HANDLING_SHIFT < Flags::NON_CONTIG.bits());
+/// Within a type: how many ties to later entries start here, less those that end here.
+pub(super) const TIES: Slot = Slot(I16, 2);
+/// Marks the entry through which an exit pins its block.
+pub(super) const PINS: i64 = 1 << 46;
 /// Marks an entry that shares a cover with the one before it in address order.
 pub(super) const CONTINUES: i64 = 1 << 47;
 
@@ -109,6 +115,10 @@ impl<'b, B: Builder> Arrays<'b, B> {
 
     pub fn set(&self, column: Column, position: Word<'b, B>, word: impl IntoWord<B>) {
         self.0[column as usize].set_element(column.scalar(), position, word);
+    }
+
+    pub fn address(&self, column: Column, position: Word<'b, B>) -> Word<'b, B> {
+        self.0[column as usize] + position * 8
     }
 
     pub fn entry(&self, position: Word<'b, B>) -> [Word<'b, B>; 5] {
@@ -185,6 +195,10 @@ impl<'b, B: Builder> List<'b, B> {
 
     pub fn is_absent(&self, address: Word<'b, B>) -> Word<'b, B> {
         self.builder().invoke(functions::IS_PRESENT, &[address, self.device()]).equals(0)
+    }
+
+    pub fn in_one_block(&self, begin: Word<'b, B>, end: Word<'b, B>) -> Word<'b, B> {
+        self.builder().run(Routine::InOneBlock, &[self.frame, begin, end])
     }
 
     /// Null if the address is absent. The runtime complains if it is given null.

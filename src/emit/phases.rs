@@ -1,12 +1,12 @@
 //! Chooses the routines that a plan needs around the runtime's call, so that a plain directive
 //! pays for none of the others.
 
-use super::routines::PREPARATIONS;
+use super::routines::{PREPARATIONS, WHEN_ABSENT, WHEN_PRESENT};
 use super::steps::ListBuilder;
 use super::word::{Code, Word};
 use super::{Builder, Routine};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::DirectiveKind;
+use crate::clause::DirectiveKind::{Data, EnterData, ExitData, Target};
 use crate::plan::{Handling, Plan};
 
 /// What a plan's entries ask for, taken together.
@@ -16,6 +16,8 @@ pub(super) struct Phases {
     handling: Handling,
     attaches_itself: bool,
     may_grow: bool,
+    /// Whether the exit can free a block that several entries copy back from.
+    may_share: bool,
 }
 
 impl Phases {
@@ -26,6 +28,7 @@ impl Phases {
             handling: plan.entries.iter().map(|entry| entry.handling).collect(),
             attaches_itself: flags.contains(Flags::ATTACH) && !plan.runtime.has_attach_entries(),
             may_grow: !plan.is_fixed(),
+            may_share: plan.may_alias && plan.kind != Target && flags.contains(Flags::FROM),
         }
     }
 
@@ -42,15 +45,35 @@ impl Phases {
     /// The rarer work on a finished list that comes before the runtime sees it.
     pub fn prepare<B: Builder>(&self, list: &ListBuilder<'_, B>) {
         let plan = list.values.plan;
-        let is_exit = plan.kind == DirectiveKind::ExitData;
+        self.join(list);
         let wanted = [
             // Under unified memory the runtime accepts what is absent.
             (self.flags.contains(Flags::PRESENT) && !plan.unified_memory, Routine::CheckPresent),
-            (is_exit && self.may_grow && self.flags.contains(Flags::FROM), Routine::CopyBackFirst),
             (self.handling.contains(Handling::REFRESH), Routine::Refresh),
-            (is_exit && plan.may_alias, Routine::FindAliases),
+            (plan.kind == ExitData && plan.may_alias, Routine::FindAliases),
         ];
         wanted.into_iter().for_each(|(wanted, routine)| run_if(wanted, routine, list.frame));
+    }
+
+    /// Absent entries are joined to get one block, and present ones to change its count once. A
+    /// region drops the references that it takes, so there the second is worth no guess.
+    fn join<B: Builder>(&self, list: &ListBuilder<'_, B>) {
+        let both = WHEN_ABSENT | WHEN_PRESENT;
+        let (siblings, pieces) = match list.values.plan.kind {
+            EnterData => (both, both),
+            ExitData => (WHEN_PRESENT, WHEN_PRESENT),
+            Data => (both, WHEN_ABSENT),
+            _ => (WHEN_ABSENT, WHEN_ABSENT),
+        };
+        for (handling, routine, when) in [
+            (Handling::JOIN_SIBLINGS, Routine::JoinSiblings, siblings),
+            (Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT, Routine::JoinPieces, pieces),
+        ] {
+            if self.handling.intersects(handling) {
+                let builder = list.frame.builder;
+                builder.run(routine, &[list.frame, builder.number(when)]);
+            }
+        }
     }
 
     pub fn enter<B: Builder>(&self, frame: Word<'_, B>) {
@@ -63,9 +86,11 @@ impl Phases {
     }
 
     pub fn exit<B: Builder>(&self, frame: Word<'_, B>) {
+        run_if(self.gathers(), Routine::Gather, frame);
         frame
             .builder
-            .run(if self.gathers() { Routine::ExitGathering } else { Routine::Exit }, &[frame]);
+            .run(if self.may_share { Routine::ExitShared } else { Routine::Exit }, &[frame]);
+        run_if(self.gathers(), Routine::Scatter, frame);
     }
 
     /// One call of the runtime, unless there is work between it and the kernel.

@@ -196,7 +196,8 @@ impl Writer<'_> {
                 put(bytes, word_slot, word(if fits { anchor } else { address }));
                 put(bytes, offset_slot, if fits { offset } else { 0 });
             }
-            let size = entry.size;
+            // Until its attachment is decided, an ATTACH entry has the size of its pointee.
+            let size = entry.pointee.map_or(entry.size, |pointee| pointee.size);
             let (count, factor) = match size.as_constant().map(u16::try_from) {
                 Some(Ok(size)) => (1.into(), size.into()),
                 _ => (size.count, size.unit),

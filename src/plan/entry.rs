@@ -26,6 +26,16 @@ pub struct Entry {
     pub(crate) sources: Sources,
     /// The capture for which the entry is a kernel parameter.
     pub(crate) carries: Option<usize>,
+    pub(crate) pointee: Option<Pointee>,
+}
+
+/// What the pointer of an ATTACH entry leads to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pointee {
+    /// How much of it the list maps.
+    pub size: Size,
+    /// The walk that maps it, if one does.
+    pub walk: Option<u32>,
 }
 
 impl Entry {
@@ -48,6 +58,7 @@ impl Entry {
             guard: None,
             sources,
             carries: None,
+            pointee: None,
         }
     }
 
@@ -94,9 +105,9 @@ bitflags::bitflags! {
         /// Copy these bytes in with an update first. The runtime skips an `always` copy that
         /// covers an attached pointer, and an update does not.
         const REFRESH = 1;
-        /// Share a block with an adjacent entry of the same base, as `a[i]` under an iterator.
+        /// Share a block with an adjacent such entry of the same base, as `a[i]` under an iterator.
         const JOIN_ADJACENT = 2;
-        /// Share a block with any absent entry of the same base, since the kernel gets one base.
+        /// Share a block with any absent such entry of the same base, since the kernel gets one base.
         const JOIN_ABSENT = 4;
         /// Allocate in a call of its own. The runtime pads only for a member that names its parent
         /// by position, which an entry in a loop cannot.
@@ -108,17 +119,15 @@ bitflags::bitflags! {
         const GATHER = 32;
         /// Holds pointers, so that one look-up tells whether they are all present.
         const HOLDER = 64;
-        /// On ATTACH: the next entry maps the pointee.
-        const POINTEE_NEXT = 128;
-        /// On ATTACH: that entry may make the attachment itself, as PTR_AND_OBJ, if it turns out
-        /// to be due and the pointee is not empty. The runtime then has one entry less.
-        const FUSIBLE = 256;
+        /// On ATTACH: the next entry maps the pointee, and may make the attachment itself, as
+        /// PTR_AND_OBJ, if it is due and the pointee is not empty. The runtime then has one entry less.
+        const FUSIBLE = 128;
         /// A pointer for the kernel. If it already leads to the device, pass that as a literal.
-        const LOOK_UP = 512;
-        /// Share a block with any other such entry of the same struct, whose address is the base
-        /// of the next entry.
-        const JOIN_SIBLINGS = 1024;
+        const LOOK_UP = 256;
+        /// Share a block with any other such entry of the same struct. The base of the next entry
+        /// is the address after that struct.
+        const JOIN_SIBLINGS = 512;
         /// With [`LOOK_UP`](Self::LOOK_UP): translate by the first entry of this base that is not empty.
-        const AIM = 2048;
+        const AIM = 1024;
     }
 }

@@ -27,7 +27,7 @@ pub use term::{Local, Quantity, Term, TermId};
 
 pub(crate) use capture::{CapturePlan, Passing};
 pub(crate) use data::Grid;
-pub(crate) use entry::Sources;
+pub(crate) use entry::{Pointee, Sources};
 pub(crate) use term::Terms;
 
 use self::planning::Planning;

@@ -4,8 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arguments::number_parameters;
 use super::expand::{Recursion, Scope};
+use super::lower::{Joins, without_sibling_marks};
 use super::step::in_list_order;
-use super::{Entry, Footprint, Grid, Handling, Plan, Planner, Quantity, Step, Terms};
+use super::{Entry, Footprint, Grid, Handling, Plan, Planner, Quantity, Step, Terms, Walk};
 use crate::OffloadMappingFlags as Flags;
 use crate::clause::{Directive, DirectiveKind, Expr, Item};
 use crate::error::{Error, Errors, Result, error};
@@ -25,11 +26,8 @@ pub(super) struct Planning<'a> {
     pub uses_mappers: FxHashMap<TypeId, bool>,
     /// Whether a loop copies into an array whose pointers may be attached by then.
     pub copies_in_late: bool,
-    /// The bases of the blocks from which iterators take pieces.
-    pub iterated_blocks: FxHashSet<Quantity>,
-    /// Whether two clauses have iterators, and so may list members of one struct in separate loops.
-    pub has_several_loops: bool,
-    /// Likewise for `ompx_hold`.
+    pub joins: Joins,
+    /// The bases of the blocks of which some item has `ompx_hold`.
     pub held_blocks: FxHashSet<Quantity>,
     pub errors: Vec<Error>,
     /// How many list items the directive has stood for so far.
@@ -49,8 +47,7 @@ impl<'a> Planning<'a> {
             recursion: Recursion::default(),
             uses_mappers: FxHashMap::default(),
             copies_in_late: false,
-            iterated_blocks: FxHashSet::default(),
-            has_several_loops: false,
+            joins: Joins::default(),
             held_blocks: FxHashSet::default(),
             errors: Vec::new(),
             expanded: 0,
@@ -117,8 +114,9 @@ impl<'a> Planning<'a> {
         let mut scope = Scope::default();
         self.expand_clauses(&mut scope);
         let wanted = self.apply_sharing(&mut scope);
-        let (mut steps, mut captures) = self.lower_directive(scope, wanted);
+        self.note_footprints(&scope.ranges);
         let mut walks = self.plan_walks();
+        let (mut steps, mut captures) = self.lower_directive(scope, wanted);
 
         let directive = self.directive;
         let [device, condition, teams, threads, trip_count] = [
@@ -134,11 +132,14 @@ impl<'a> Planning<'a> {
         self.check_size();
         self.take_errors()?;
 
-        // The runtime skips a copy over an attached pointer.
-        if self.copies_in_late {
-            self.entries.iter_mut().for_each(|entry| entry.handling -= Handling::FUSIBLE);
-        }
-        let entries = in_list_order(self.entries, &mut steps, &mut walks);
+        self.finish_attachments(&walks);
+        let entries = in_list_order(self.entries, &mut steps, &mut walks, |own, list| {
+            if self.joins.of_siblings {
+                list.extend_from_slice(own)
+            } else {
+                list.extend(without_sibling_marks(own))
+            }
+        });
         number_parameters(&mut captures, &entries);
         let fixed = Step::are_fixed(&steps);
         let counting =
@@ -167,6 +168,19 @@ impl<'a> Planning<'a> {
             grid: directive.parallel.then_some(Grid { teams, threads, trip_count }),
             unified_memory: self.config.unified_memory,
         })
+    }
+
+    /// Gives the ATTACH entries what was not known when they were made.
+    fn finish_attachments(&mut self, walks: &[Walk]) {
+        for entry in &mut self.entries {
+            // The runtime skips a copy over an attached pointer.
+            if self.copies_in_late {
+                entry.handling -= Handling::FUSIBLE;
+            }
+            if let Some(walk) = entry.pointee.and_then(|pointee| pointee.walk) {
+                entry.begin = entry.begin.plus(walks[walk as usize].first_byte);
+            }
+        }
     }
 
     fn check_size(&mut self) {

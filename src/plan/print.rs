@@ -87,11 +87,7 @@ impl Plan {
         let mut flags = entry.flags.to_string();
         // These go with nearly every pointer, and change nothing that a program can see.
         let handling = entry.handling
-            - (Handling::HOLDER
-                | Handling::POINTEE_NEXT
-                | Handling::FUSIBLE
-                | Handling::LOOK_UP
-                | Handling::MAY_BE_EMPTY);
+            - (Handling::HOLDER | Handling::FUSIBLE | Handling::LOOK_UP | Handling::MAY_BE_EMPTY);
         if !handling.is_empty() {
             flags += &handling
                 .iter_names()

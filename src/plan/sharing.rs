@@ -19,7 +19,7 @@ pub(super) struct Wanted {
     pub passing: Passing,
     /// Its value or address on the host.
     pub host: Quantity,
-    /// Whether the runtime translates `host` for the kernel.
+    /// Whether `host` is translated by what the directive lists behind it.
     pub translated: bool,
     pub source: u32,
 }
@@ -127,9 +127,18 @@ impl<'a> Planning<'a> {
                 (passing, located.block.base)
             }
         };
-        let translated = clause == Sharing::Firstprivate
-            && is_pointer
-            && scope.followed.contains(&variable.id.index);
+        let translated = match passing {
+            // A section that has a length says itself which block is meant.
+            Passing::Translated { inside, .. } => {
+                let is_whole = matches!(item.place.kind(), PlaceKind::Variable(..));
+                inside == host && (is_whole || located.count() == 0.into())
+            }
+            _ => {
+                clause == Sharing::Firstprivate
+                    && is_pointer
+                    && scope.followed.contains(&variable.id.index)
+            }
+        };
         Ok(Wanted { variable: variable.id, passing, host, translated, source })
     }
 

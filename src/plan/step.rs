@@ -59,6 +59,8 @@ pub struct Walk {
     /// The steps for that array.
     pub body: Vec<Step>,
     pub(crate) item: u32,
+    /// The offset of the first byte that gets storage, which a pointer is attached by.
+    pub(super) first_byte: i64,
 }
 
 /// An update of pieces of equal length.
@@ -74,24 +76,23 @@ pub struct Strided {
 }
 
 /// Inner steps are lowered first; this puts their entries after those of the steps before them.
+/// `copy` moves the entries of one step.
 pub(super) fn in_list_order(
     entries: Vec<Entry>,
     steps: &mut [Step],
     walks: &mut [Walk],
+    copy: impl Fn(&[Entry], &mut Vec<Entry>),
 ) -> Vec<Entry> {
-    fn renumber(steps: &mut [Step], walks: &mut [Walk], old: &[Entry], new: &mut Vec<Entry>) {
+    fn renumber(steps: &mut [Step], walks: &mut [Walk], moved: &mut impl FnMut(&mut Range<usize>)) {
         for step in steps {
             match step {
-                Step::Append(rows) => {
-                    new.extend_from_slice(&old[rows.clone()]);
-                    *rows = new.len() - rows.len()..new.len();
-                }
-                Step::Loop { body, .. } => renumber(body, walks, old, new),
+                Step::Append(rows) => moved(rows),
+                Step::Loop { body, .. } => renumber(body, walks, moved),
                 Step::If { then, otherwise, .. } => {
-                    [then, otherwise].into_iter().for_each(|arm| renumber(arm, walks, old, new))
+                    [then, otherwise].into_iter().for_each(|arm| renumber(arm, walks, moved))
                 }
                 Step::Walks => {
-                    walks.iter_mut().for_each(|walk| renumber(&mut walk.body, &mut [], old, new))
+                    walks.iter_mut().for_each(|walk| renumber(&mut walk.body, &mut [], moved))
                 }
                 Step::Visit { .. } | Step::Strided(_) => {}
             }
@@ -101,6 +102,10 @@ pub(super) fn in_list_order(
         return entries;
     }
     let mut ordered = Vec::with_capacity(entries.len());
-    renumber(steps, walks, &entries, &mut ordered);
+    renumber(steps, walks, &mut |rows| {
+        let start = ordered.len();
+        copy(&entries[rows.clone()], &mut ordered);
+        *rows = start..ordered.len();
+    });
     ordered
 }

@@ -37,7 +37,15 @@ static void another_path_to_the_same_array(int one) {
   CHECK(seen == 5 && a[0] == 2 && !MAPPED(a));
 }
 
+static void empty_section_before_aliases(int none) {
+  int a[8] = {0, 0, 0, 0, 4, 5}, *unused = a, *in = a + 5;
+#pragma omp target map(to: unused[1:none]) map(to: in[0:1]) map(tofrom: a[4:2])
+  a[4] = unused ? a[4] + in[0] : 0;
+  CHECK(a[4] == 9 && !MAPPED(in));
+}
+
 int main(void) {
+  empty_section_before_aliases(0);
   members_in_two_iterator_clauses(2);
   one_element_then_an_array(1);
   empty_first_member(0);

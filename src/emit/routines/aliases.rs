@@ -5,12 +5,12 @@
 //! *cover* entry over all of them takes the reference, in a call before the list's own on the way
 //! in, and after it on the way out. If the first of them contains the rest, it stays as their cover.
 
-use super::sort::sort;
+use super::sort::{positions_where, sorted_by};
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::abi::structs::PADDED_ALIGN;
 use crate::emit::Builder;
-use crate::emit::list::{Arrays, CONTINUES, Column, List, frame};
+use crate::emit::list::{Arrays, CONTINUES, Column, List, TIES, frame};
 use crate::emit::word::{Code, Word};
 use crate::layout::Scalar::U32;
 use crate::plan::Handling;
@@ -18,43 +18,31 @@ use crate::plan::Handling;
 /// Sorts the entries that count by address, and marks those that need a cover.
 pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
     let (builder, arrays, len) = (list.builder(), list.arrays(), list.len());
-    let (zero, capacity) = (builder.number(0), list.frame.get(frame::CAPACITY));
-    let unsorted = list.scratch(&arrays);
-    let [_, count] = builder.repeat_while(
-        [zero, zero],
-        |[position, _]| position.less_than(len),
-        |[position, count]| {
-            unsorted.set_element(U32, count, position);
-            [position + 1, count + arrays.get(Column::Type, position).lacks(Flags::UNCOUNTED)]
-        },
-    );
-    let order = sort(unsorted, unsorted + capacity * 4, count, |position| {
-        arrays.get(Column::Begin, position)
-    });
+    let (counted, count) = positions_where(list, &arrays, |_, ty| ty.lacks(Flags::UNCOUNTED));
+    let order = sorted_by(list, &arrays, counted, count, Column::Begin);
     list.frame.set(frame::ORDER, order);
+    list.frame.set(frame::COUNTED, count);
 
-    // `leader` starts the run of joined entries, and `previous` is the one that the next may join.
+    // `leader` starts the run of joined entries, and `open` ties have yet to reach their ends.
     builder.repeat_while(
-        [zero; 4],
+        [builder.number(0); 5],
         |[rank, ..]| rank.less_than(count),
-        |[rank, leader, previous, end]| {
+        |[rank, leader, end, open, after_look_up]| {
             let position = order.element(U32, rank);
             let [_, begin, size, ty, _] = arrays.entry(position);
-            let may_join = ty
-                .has(Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT | Handling::JOIN_SIBLINGS)
-                & rank.differs_from(0);
-            let joined = begin.less_than(end)
-                | may_join.and_then(|| joins(list, &arrays, previous, position, end));
+            let joined = begin.less_than(end) | open.differs_from(0);
             let leader = joined.select(leader, position);
-            (joined | ty.has(Handling::PAD)).then(|| {
-                list.frame.set(frame::COVERED, count);
+            // An empty parameter can match the block that follows it, and must not count there.
+            let is_look_up = size.equals(0) & ty.has(Flags::TARGET_PARAM);
+            (joined | ty.has(Handling::PAD) | is_look_up | after_look_up).then(|| {
+                list.frame.set(frame::COVERED, 1);
                 let stays = can_cover(&arrays, leader, position, len);
                 arrays.add_flags(position, joined.select(CONTINUES, 0) | Flags::MEMBER_OF);
                 arrays.add_flags(leader, stays.select(0, Flags::MEMBER_OF));
             });
-            let previous = (joined & may_join.equals(0)).select(previous, position);
+            let ties = arrays.address(Column::Type, position).get(TIES);
             // An empty entry counts too, on whichever block it points into.
-            [rank + 1, leader, previous, end.max(begin + size.select(size, 1))]
+            [rank + 1, leader, end.max(begin + size.select(size, 1)), open + ties, is_look_up]
         },
     );
 }
@@ -81,35 +69,10 @@ fn can_cover<'b, B: Builder>(
     outer.less_than(inner) & end(outer).less_than(end(inner)).equals(0) & is_plain & keeps_alignment
 }
 
-/// Whether an entry that does not overlap the one before it still belongs in the same block.
-fn joins<'b, B: Builder>(
-    list: &List<'b, B>,
-    arrays: &Arrays<'b, B>,
-    previous: Word<'b, B>,
-    position: Word<'b, B>,
-    end: Word<'b, B>,
-) -> Word<'b, B> {
-    let [base, begin, size, ty, _] = arrays.entry(position);
-    let same_base = base.equals(arrays.get(Column::Base, previous));
-    let owner = |position: Word<'b, B>| arrays.get(Column::Base, position + 1);
-    let siblings = (ty & arrays.get(Column::Type, previous))
-        .has(Handling::JOIN_SIBLINGS)
-        .and_then(|| owner(position).equals(owner(previous)));
-    let adjacent = begin.equals(end) & same_base & ty.has(Handling::JOIN_ADJACENT);
-    let bridges = ty.has(Handling::JOIN_ABSENT) & same_base;
-    let by_presence = || {
-        let (before, after) = (list.device_address(end - 1), list.device_address(begin));
-        // A launch takes and drops its references together, so present blocks need no cover.
-        (before | after).equals(0) | (after.equals(before + 1) & adjacent & bridges.equals(0))
-    };
-    size.differs_from(0)
-        & (siblings.equals(0) & (adjacent | bridges)).then_or(by_presence, siblings)
-}
-
 /// Takes or drops the reference of each cover.
 pub(super) fn covers<'b, B: Builder>(list: &List<'b, B>, entering: Word<'b, B>) {
     let (builder, arrays) = (list.builder(), list.arrays());
-    let (order, count) = (list.frame.get(frame::ORDER), list.frame.get(frame::COVERED));
+    let (order, count) = (list.frame.get(frame::ORDER), list.frame.get(frame::COUNTED));
     let zero = builder.number(0);
     builder.repeat_while(
         [zero],
@@ -150,7 +113,9 @@ pub(super) fn covers<'b, B: Builder>(list: &List<'b, B>, entering: Word<'b, B>) 
                     cover((any & Flags::OMPX_HOLD) | Flags::IMPLICIT),
                 )
             };
-            ty.has(Flags::MEMBER_OF).then(|| entering.then_else(take, drop));
+            let is_look_up = end.equals(begin) & any.has(Flags::TARGET_PARAM);
+            (ty.has(Flags::MEMBER_OF) & is_look_up.equals(0))
+                .then(|| entering.then_else(take, drop));
             [next]
         },
     );

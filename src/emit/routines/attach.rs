@@ -15,6 +15,8 @@ use crate::plan::Handling;
 /// Maps a pointee and attaches its pointer, whose count stays as it is.
 const POINTEE: Flags = Flags::PTR_AND_OBJ.union(Flags::MEMBER_OF);
 
+const POINTER_BYTES: i64 = 8;
+
 /// A list up to this length is searched for the entry that maps a pointer.
 const SHORT_LIST: i64 = 32;
 /// PTR_AND_OBJ puts each pointer in a hash table of the runtime's, where neighbouring addresses
@@ -41,9 +43,11 @@ pub(super) fn decide_attachments<'b, B: Builder>(list: &List<'b, B>) {
             ty.has(Flags::ATTACH).then(|| {
                 let pointer = arrays.get(Column::Base, position);
                 let known = lies_in(pointer, low, size);
+                let is_filled = arrays.get(Column::Size, position).differs_from(0);
+                arrays.set(Column::Size, position, POINTER_BYTES);
                 known.equals(0).then_or(|| list.is_absent(pointer), absent).then_else(
-                    || attach_new_pointer(list, &arrays, position, known),
-                    || attach_present_pointer(list, &arrays, position),
+                    || attach_new_pointer(list, &arrays, position, known, is_filled),
+                    || attach_present_pointer(list, &arrays, position, is_filled),
                 );
             });
             // An implicit entry may be partly present.
@@ -60,23 +64,15 @@ pub(super) fn decide_attachments<'b, B: Builder>(list: &List<'b, B>) {
     );
 }
 
-/// The size of the pointee, or 0 if this list does not say.
-fn pointee_size<'b, B: Builder>(
-    arrays: &Arrays<'b, B>,
-    position: Word<'b, B>,
-    kind: Handling,
-) -> Word<'b, B> {
-    arrays.get(Column::Type, position).has(kind).and_then(|| arrays.get(Column::Size, position + 1))
-}
-
 /// PTR_AND_OBJ always counts, so it cannot be under a cover.
 fn can_fuse<'b, B: Builder>(
     list: &List<'b, B>,
     arrays: &Arrays<'b, B>,
     position: Word<'b, B>,
 ) -> Word<'b, B> {
-    (list.frame.get(frame::COVERED).equals(0) & list.len().less_than(LONG_LIST))
-        .and_then(|| pointee_size(arrays, position, Handling::FUSIBLE))
+    list.frame.get(frame::COVERED).equals(0)
+        & list.len().less_than(LONG_LIST)
+        & arrays.get(Column::Type, position).has(Handling::FUSIBLE)
 }
 
 /// Makes the pointee's entry do the attaching, and gives the ATTACH entry another type.
@@ -92,13 +88,14 @@ fn attach_new_pointer<'b, B: Builder>(
     arrays: &Arrays<'b, B>,
     position: Word<'b, B>,
     is_held: Word<'b, B>,
+    is_filled: Word<'b, B>,
 ) {
     let force_if_mapped = || {
         let [pointer, _, _, ty, _] = arrays.entry(position);
         let wanted = is_held.equals(0).then_or(|| may_map(list, arrays, pointer), 1);
         arrays.set(Column::Type, position, wanted.select(ty | Flags::ALWAYS, Flags::LITERAL));
     };
-    let fuses = is_held.and_then(|| can_fuse(list, arrays, position));
+    let fuses = is_held & is_filled & can_fuse(list, arrays, position);
     fuses.then_else(|| fuse(arrays, position, Flags::LITERAL), force_if_mapped);
 }
 
@@ -127,6 +124,7 @@ fn attach_present_pointer<'b, B: Builder>(
     list: &List<'b, B>,
     arrays: &Arrays<'b, B>,
     position: Word<'b, B>,
+    is_filled: Word<'b, B>,
 ) {
     let [pointer, pointee, _, ty, name] = arrays.entry(position);
     let (is_new, zero) = (list.is_absent(pointee), list.builder().number(0));
@@ -140,8 +138,7 @@ fn attach_present_pointer<'b, B: Builder>(
     };
     let detach_now =
         || list.pass_one(functions::DATA_BEGIN, [pointer, zero, zero, zero | POINTEE, name]);
-    is_new
-        .and_then(|| pointee_size(arrays, position, Handling::POINTEE_NEXT))
+    (is_new & is_filled)
         .then(|| can_fuse(list, arrays, position).then_else(detach_in_place, detach_now));
 }
 

@@ -89,11 +89,12 @@ fn type_when_empty<'b, B: Builder>(
     live: Word<'b, B>,
 ) -> Word<'b, B> {
     let (is_parameter, is_live) = (ty.has(Flags::TARGET_PARAM), live.differs_from(0));
-    let is_listed = ty.lacks(Flags::MEMBER_OF) & ty.lacks(Handling::MAY_BE_EMPTY);
+    let is_listed = ty.lacks(Flags::MEMBER_OF | Flags::ATTACH) & ty.lacks(Handling::MAY_BE_EMPTY);
     let must_fail = is_listed & ty.has(Flags::PRESENT);
     let counts =
         (is_live & is_listed & is_parameter.equals(0)).and_then(|| list.is_absent(begin).equals(0));
-    let stays = must_fail | counts | (is_live & (is_parameter | ty.has(Flags::LITERAL)));
+    let stays =
+        must_fail | counts | (is_live & (is_parameter | ty.has(Flags::LITERAL | Flags::ATTACH)));
     // The runtime pads a block only if the entry after its own names it as the parent.
     stays.select(ty, (ty & (Flags::TARGET_PARAM | Flags::MEMBER_OF)) | Flags::LITERAL)
 }

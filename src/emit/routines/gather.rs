@@ -8,9 +8,9 @@ use super::update::copy_bytes;
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::abi::structs::Slot;
+use crate::emit::Builder;
 use crate::emit::list::{Column, List, allocated};
 use crate::emit::word::Code;
-use crate::emit::{Builder, Routine};
 use crate::layout::Scalar::{U32, U64};
 use crate::plan::Handling;
 
@@ -20,11 +20,12 @@ const LENGTH: Slot = Slot(U32, 0);
 const STRIDE: Slot = Slot(U32, 4);
 const DATA: i64 = 8;
 
-pub(super) fn exit_gathering<B: Builder>(list: &List<'_, B>) {
+/// Fetches each span, before the exit.
+pub(super) fn gather<B: Builder>(list: &List<'_, B>) {
     let builder = list.builder();
     list.each_with(Handling::GATHER, |arrays, position, _| {
         let [pattern, begin, size, _, name] = arrays.entry(position);
-        let whole = builder.run(Routine::InOneBlock, &[list.frame, begin, begin + size]);
+        let whole = list.in_one_block(begin, begin + size);
         let copy = whole.then_or(|| list.device_address(begin), begin);
         let buffer = copy.differs_from(begin).and_then(|| {
             let buffer = allocated(builder.invoke(functions::MALLOC, &[size + DATA]), name);
@@ -34,7 +35,11 @@ pub(super) fn exit_gathering<B: Builder>(list: &List<'_, B>) {
         });
         arrays.set(Column::Base, position, buffer);
     });
-    builder.run(Routine::Exit, &[list.frame]);
+}
+
+/// Puts the pieces in place, after it.
+pub(super) fn scatter<B: Builder>(list: &List<'_, B>) {
+    let builder = list.builder();
     list.each_with(Handling::GATHER, |arrays, position, ty| {
         let [buffer, begin, size, ..] = arrays.entry(position);
         buffer.and_then(|| ty.has(Flags::ALWAYS) | list.is_absent(begin)).then(|| {

@@ -43,7 +43,7 @@ pub(super) fn launch_entered<'b, B: Builder>(
         let mapped =
             ty & (Flags::TARGET_PARAM | Flags::LITERAL | Flags::IMPLICIT | Flags::OMPX_HOLD);
         let parameter = ty.has(Flags::PRIVATE).select(ty & LOW, mapped);
-        (ty & !LOW)
+        (ty & !(LOW << 16 | LOW))
             | ((ty & LOW) << 16)
             | ty.has(Flags::TARGET_PARAM).select(parameter, Flags::LITERAL)
     });

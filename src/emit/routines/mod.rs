@@ -5,9 +5,11 @@ mod aliases;
 mod attach;
 mod build;
 mod gather;
+mod joins;
 mod launch;
 mod present;
 mod queue;
+mod release;
 mod report;
 mod sort;
 mod transfer;
@@ -20,6 +22,7 @@ use crate::abi::Signature;
 use crate::layout::Scalar::{I64, Pointer};
 
 pub(super) use build::DEFAULT_DEVICE;
+pub(super) use joins::{WHEN_ABSENT, WHEN_PRESENT};
 pub(super) use queue::drain;
 pub(super) use transfer::PREPARATIONS;
 
@@ -93,6 +96,9 @@ routines! {
     Grow = build::grow(List::at, needed: I64, item: Pointer);
     Close = build::close(List::at);
     Visit = queue::visit(List::at, walk: I64, address: Pointer, count: I64, item: I64);
+    Sort = sort::sort(List::at, positions: Pointer, count: I64, keys: Pointer);
+    JoinSiblings = joins::join_siblings(List::at, when: I64);
+    JoinPieces = joins::join_pieces(List::at, when: I64);
     FindAliases = aliases::find_aliases(List::at);
     Covers = aliases::covers(List::at, entering: I64);
     DecideAttachments = attach::decide_attachments(List::at);
@@ -101,12 +107,13 @@ routines! {
     ForgetPresent = present::forget_present(List::at);
     LookUp = launch::look_up(List::at);
     Enter = transfer::enter(List::at);
-    CopyBackFirst = transfer::copy_back_first(List::at);
     Exit = transfer::exit(List::at);
+    ExitShared = release::exit_shared(List::at);
     Launch = launch::launch(List::at, kernel: Pointer, teams: I64, threads: I64, trips: I64);
     LaunchEntered = launch::launch_entered(List::at, kernel: Pointer, teams: I64, threads: I64, trips: I64);
     Translate = transfer::translate(List::at, base: Pointer, inside: Pointer);
-    ExitGathering = gather::exit_gathering(List::at);
+    Gather = gather::gather(List::at);
+    Scatter = gather::scatter(List::at);
     Update = update::update(List::at);
     Refresh = update::refresh(List::at);
     InOneBlock = update::in_one_block(List::at, begin: Pointer, end: Pointer);

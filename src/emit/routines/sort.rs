@@ -1,19 +1,50 @@
 //! Sorting at run time. C's `qsort` would need a callback, and has no room for its context.
 
-use crate::emit::Builder;
+use crate::emit::list::{Arrays, Column, List, frame};
 use crate::emit::word::{Code, Word};
-use crate::layout::Scalar::U32;
+use crate::emit::{Builder, Routine};
+use crate::layout::Scalar::{Pointer, U32};
 
-/// A natural merge sort of `count` positions, which ends up in one of the two buffers. Allocators
-/// mostly hand out ascending addresses, so there are few runs and this is near linear.
-pub(super) fn sort<'b, B: Builder>(
-    from: Word<'b, B>,
-    to: Word<'b, B>,
+/// The positions of the entries that `keep` gives 1 for, in the list's scratch space, and their number.
+pub(super) fn positions_where<'b, B: Builder>(
+    list: &List<'b, B>,
+    arrays: &Arrays<'b, B>,
+    keep: impl Fn(Word<'b, B>, Word<'b, B>) -> Word<'b, B>,
+) -> (Word<'b, B>, Word<'b, B>) {
+    let (positions, len) = (list.scratch(arrays), list.len());
+    let [_, count] = list.builder().repeat_while(
+        [list.builder().number(0); 2],
+        |[position, _]| position.less_than(len),
+        |[position, count]| {
+            positions.set_element(U32, count, position);
+            [position + 1, count + keep(position, arrays.get(Column::Type, position))]
+        },
+    );
+    (positions, count)
+}
+
+/// Those positions in the order of a column. Equal ones keep their order.
+pub(super) fn sorted_by<'b, B: Builder>(
+    list: &List<'b, B>,
+    arrays: &Arrays<'b, B>,
+    positions: Word<'b, B>,
     count: Word<'b, B>,
-    key: impl Fn(Word<'b, B>) -> Word<'b, B>,
+    column: Column,
 ) -> Word<'b, B> {
-    let builder = count.builder;
-    let key_at = |buffer: Word<'b, B>, index| key(buffer.element(U32, index));
+    list.builder().run(Routine::Sort, &[list.frame, positions, count, arrays.0[column as usize]])
+}
+
+/// A natural merge sort between the two halves of the scratch space, which ends in either.
+/// Allocators mostly hand out ascending addresses, so there are few runs and this is near linear.
+pub(super) fn sort<'b, B: Builder>(
+    list: &List<'b, B>,
+    from: Word<'b, B>,
+    count: Word<'b, B>,
+    keys: Word<'b, B>,
+) -> Word<'b, B> {
+    let (builder, lower) = (list.builder(), list.scratch(&list.arrays()));
+    let to = from.equals(lower).select(lower + list.frame.get(frame::CAPACITY) * 4, lower);
+    let key_at = |buffer: Word<'b, B>, index| keys.element(Pointer, buffer.element(U32, index));
     let run_end = |buffer, start: Word<'b, B>| {
         let ascends = |[index]: [Word<'b, B>; 1]| {
             index

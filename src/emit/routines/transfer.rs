@@ -50,33 +50,6 @@ pub(super) fn exit<B: Builder>(list: &List<'_, B>) {
     covers(list, false);
 }
 
-/// Entries that loops add may lie in one block, whose count only the first of them would see at 1.
-/// So before any is released, `delete` resets the counts and each copy back is made.
-pub(super) fn copy_back_first<B: Builder>(list: &List<'_, B>) {
-    let (arrays, mut early, len) = (list.arrays(), list.arrays(), list.len());
-    early.0[Column::Type as usize] = list.scratch(&arrays);
-    for flag in [Flags::DELETE, Flags::FROM] {
-        let zero = list.builder().number(0);
-        let [_, any] = list.builder().repeat_while(
-            [zero, zero],
-            |[position, _]| position.less_than(len),
-            |[position, any]| {
-                let ty = arrays.get(Column::Type, position);
-                let is_due = ty.has(flag) & ty.lacks(Flags::LITERAL);
-                let now = if flag == Flags::FROM { ty } else { ty & flag };
-                early.set(
-                    Column::Type,
-                    position,
-                    is_due.select(now | Flags::MEMBER_OF, Flags::LITERAL),
-                );
-                arrays.set(Column::Type, position, is_due.select(ty - flag, ty));
-                [position + 1, any | is_due]
-            },
-        );
-        any.then(|| list.pass(functions::DATA_END, len, &early));
-    }
-}
-
 /// The device's counterpart of `base`, by the block that `inside` leads to; else `base` itself.
 pub(super) fn translate<'b, B: Builder>(
     list: &List<'b, B>,

@@ -35,7 +35,9 @@ pub(super) fn in_one_block<'b, B: Builder>(
 ) -> Word<'b, B> {
     (begin.differs_from(0) & begin.less_than(end)).and_then(|| {
         let first = list.device_address(begin);
-        first.and_then(|| (list.device_address(end - 1) - first).equals(end - 1 - begin))
+        let distance = end - 1 - begin;
+        let in_step = || (list.device_address(end - 1) - first).equals(distance);
+        first.and_then(|| distance.then_or(in_step, 1))
     })
 }
 

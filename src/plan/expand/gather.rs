@@ -5,7 +5,7 @@ use super::{Range, Role, Scope};
 use crate::OffloadMappingFlags as Flags;
 use crate::plan::lower::Run;
 use crate::plan::planning::Planning;
-use crate::plan::{Entry, Handling, Quantity, Size, Step};
+use crate::plan::{Entry, Handling, Quantity, Size, Step, Term};
 
 const POINTER_BYTES: i64 = 8;
 
@@ -14,6 +14,8 @@ const POINTER_BYTES: i64 = 8;
 struct Followed {
     offset: i64,
     pointee: Quantity,
+    /// The offset of the first element that is listed, and how many there are.
+    start: Quantity,
     count: Quantity,
 }
 
@@ -27,6 +29,7 @@ fn followed_in(body: &Scope, elements: &Elements, start: i64, end: i64) -> Vec<F
         (is_inside && range.role != Role::Supporting).then_some(Followed {
             offset,
             pointee: range.block.base,
+            start: range.start,
             count: range.size.count,
         })
     };
@@ -38,7 +41,7 @@ fn followed_in(body: &Scope, elements: &Elements, start: i64, end: i64) -> Vec<F
 
 impl Planning<'_> {
     /// Copies one run of every element back. Pointers must go through the runtime, which knows
-    /// whether they are attached, except where this very list attaches them.
+    /// whether they are attached, except where this list attaches them, or releases their pointees.
     pub(super) fn gather(
         &mut self,
         scope: &mut Scope,
@@ -64,10 +67,15 @@ impl Planning<'_> {
                 scope.steps.extend(self.append_one(entry));
             }
         }
-        for Followed { offset, pointee, count } in followed {
+        for Followed { offset, pointee, start, count } in followed {
+            let first = self.terms.add(pointee, start);
             let piece =
                 self.element_piece(elements, offset.into(), Size::bytes(POINTER_BYTES), flags);
-            let is_attached = self.terms.guarded(Some(pointee), count);
+            let mut is_attached = self.terms.guarded(Some(pointee), count);
+            if !self.enters() {
+                let is_present = self.terms.intern(Term::InOneBlock(first, first.plus(1)));
+                is_attached = self.terms.guarded(Some(is_attached), is_present);
+            }
             let otherwise = self.append_one(piece);
             body.steps.push(Step::If { condition: is_attached, then: Vec::new(), otherwise });
         }

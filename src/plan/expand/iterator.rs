@@ -6,7 +6,7 @@ use crate::error::{Result, error};
 use crate::limits;
 use crate::plan::planning::Planning;
 use crate::plan::resolve::Names;
-use crate::plan::{Handling, Local, Quantity};
+use crate::plan::{Local, Quantity};
 
 /// Missing the array costs entries but changes no result, so the search need not be quadratic.
 const NEARBY_ITEMS: usize = 64;
@@ -95,13 +95,12 @@ impl<'a> Planning<'a> {
                 )
             )
         });
-        let (terms, iterated) = (&self.terms, &mut self.iterated_blocks);
-        body.ranges.retain_mut(|range| {
+        let (terms, iterated) = (&self.terms, &mut self.joins.iterated);
+        body.ranges.retain(|range| {
             // A pointer that always counts as null gives a constant base, wherever it lies itself.
             let pointer =
                 range.block.holder.iter().flat_map(|pointer| [pointer.block.base, pointer.offset]);
             if pointer.chain([range.block.base]).any(|part| terms.varies_with(part, index)) {
-                range.request.handling.set(Handling::JOIN_SIBLINGS, self.has_several_loops);
                 return true;
             }
             if range.role == Role::Supporting && !terms.varies_with(range.start, index) {
@@ -111,7 +110,6 @@ impl<'a> Planning<'a> {
             if range.role == Role::Supporting && is_mapped_anyway(range, scope, maps_unlisted) {
                 return false;
             }
-            range.request.handling |= Handling::JOIN_ADJACENT;
             iterated.insert(range.block.base);
             true
         });

@@ -48,8 +48,14 @@ pub(super) enum Role {
     Listed,
     /// Nothing lists it, but the region or a mapper needs it to reach what is listed.
     Supporting,
-    /// A walk maps it; here it is only attached.
-    Deferred,
+    /// The walk of this number maps it; here it is only attached.
+    Deferred(u32),
+}
+
+impl Role {
+    pub fn walk(self) -> Option<u32> {
+        if let Self::Deferred(walk) = self { Some(walk) } else { None }
+    }
 }
 
 impl Range {
@@ -112,10 +118,7 @@ impl<'a> Planning<'a> {
         names: &Names,
         outer: Option<Subject<'_>>,
     ) {
-        let groups = items.chunk_by(|a, b| a.clause.iterators == b.clause.iterators);
-        let mut loops = groups.clone().filter(|group| !group[0].clause.iterators.is_empty());
-        self.has_several_loops |= loops.nth(1).is_some();
-        for group in groups {
+        for group in items.chunk_by(|a, b| a.clause.iterators == b.clause.iterators) {
             let done = self.iterate(scope, group, &group[0].clause.iterators, names, outer);
             self.note(done, Some(&group[0].item));
         }

@@ -5,6 +5,7 @@ use crate::clause::{DirectiveKind, Mapper};
 use crate::error::{Result, error};
 use crate::layout::TypeId;
 use crate::limits;
+use crate::plan::lower::Run;
 use crate::plan::planning::Planning;
 use crate::plan::resolve::{Block, Dimension, Located};
 use crate::plan::{Local, Step, Walk};
@@ -184,7 +185,8 @@ impl<'a> Planning<'a> {
 
         if self.kind() != DirectiveKind::Update {
             // A member of a larger struct must also be in one block with its siblings.
-            let role = if located.owner.is_some() { Role::Listed } else { Role::Deferred };
+            let role =
+                if located.owner.is_some() { Role::Listed } else { Role::Deferred(walk as u32) };
             let request = subject.request.with_motion(Motion::empty());
             let range = self.range(located, Subject { request, ..subject })?;
             scope.ranges.push(Range { role, ..range });
@@ -210,7 +212,11 @@ impl<'a> Planning<'a> {
                 self.inline(&mut body, located, Subject { item: &item, source, request }, mapper)
             });
             self.note(done, Some(&item));
-            walks.push(Walk { address, count, body: self.lower_repeated(body), item: source });
+            let own = body.ranges.iter().filter(|range| range.block.base == address.into());
+            let starts = own.filter_map(|range| Run::of(range)?.start.as_constant());
+            let first_byte = starts.min().unwrap_or(0);
+            let body = self.lower_repeated(body);
+            walks.push(Walk { address, count, body, item: source, first_byte });
         }
         walks
     }

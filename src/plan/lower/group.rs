@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::error::error;
-use crate::plan::expand::{Range, Role};
+use crate::plan::expand::Range;
 use crate::plan::planning::Planning;
 use crate::plan::{Quantity, Size};
 
@@ -73,7 +73,7 @@ impl Extent {
     fn of(group: usize, ranges: &[Range]) -> Option<Self> {
         let start = ranges[0].start.run_time_part();
         let (mut low, mut high) = (i64::MAX, i64::MIN);
-        for range in ranges.iter().filter(|range| range.role != Role::Deferred) {
+        for range in ranges.iter().filter(|range| range.role.walk().is_none()) {
             low = low.min(range.start.beyond(start)?);
             high = high.max(range.end()?.beyond(start)?);
         }

@@ -3,13 +3,14 @@
 use smallvec::SmallVec;
 
 use super::copies::Transfer;
+use super::joins::Part;
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::structs::PADDED_ALIGN;
 use crate::clause::{BinaryOp, DirectiveKind};
 use crate::error::error;
 use crate::plan::expand::{Range, Role};
 use crate::plan::planning::Planning;
-use crate::plan::{Entry, Handling, Quantity, Size, Sources};
+use crate::plan::{Entry, Handling, Pointee, Quantity, Size, Sources};
 
 pub(in crate::plan) struct Unit {
     /// Covers all the ranges, and takes the reference.
@@ -20,6 +21,7 @@ pub(in crate::plan) struct Unit {
     pub misaligned: bool,
     /// Whether the head and members are needed, and not only the attachment.
     pub maps: bool,
+    pub(super) part: Option<Part>,
     attachment: Option<Entry>,
 }
 
@@ -27,15 +29,17 @@ impl Unit {
     /// The entry that attaches the pointer to these bytes. It goes right before the head.
     pub fn attachment(&mut self) -> Option<Entry> {
         let mut entry = self.attachment.take()?;
-        if !self.maps {
-            entry.handling = Handling::empty();
-        }
         // The runtime does not pad for PTR_AND_OBJ, and a parameter keeps its base.
-        if self.misaligned || self.head.carries.is_some() {
+        if !self.maps || self.misaligned || self.head.carries.is_some() {
             entry.handling -= Handling::FUSIBLE;
         }
         Some(entry)
     }
+}
+
+/// The walk that maps these ranges, if no entry of their own does.
+fn walk_of(ranges: &[Range]) -> Option<u32> {
+    ranges[0].role.walk().filter(|_| ranges.iter().all(|range| range.role.walk().is_some()))
 }
 
 impl Planning<'_> {
@@ -43,20 +47,21 @@ impl Planning<'_> {
         let filled: SmallVec<[&Range; 8]> = all.iter().filter(|range| !range.is_empty()).collect();
         let ranges = if filled.is_empty() { &[&all[0]][..] } else { &filled };
         let (start, size) = self.hull(ranges);
-        let (mut head, mut members) = self.head_and_members(all, ranges, start, size);
-        self.join_pieces_of(&mut head, &mut members, &all[0]);
+        let (head, members) = self.head_and_members(all, ranges, start, size);
 
         // Nothing can see the count that a mere look-up would hold during a launch.
         let is_look_up = self.kind() == DirectiveKind::Target
             && filled.is_empty()
             && start == 0.into()
             && !head.flags.contains(Flags::PRESENT);
+        let maps = !is_look_up && walk_of(all).is_none();
         Unit {
             attachment: self.attachment(&head, all),
+            part: self.part(&head, all).filter(|_| maps),
             head,
             members,
             misaligned: self.enters() && !filled.is_empty() && self.is_misaligned(ranges, start),
-            maps: !is_look_up && all.iter().any(|range| range.role != Role::Deferred),
+            maps,
         }
     }
 
@@ -114,33 +119,10 @@ impl Planning<'_> {
         let mut entry =
             Entry::new(address, head.begin, Size::bytes(8), flags, head.sources.clone());
         entry.guard = head.guard;
-        entry.handling = Handling::POINTEE_NEXT;
+        entry.pointee = Some(Pointee { size: head.size, walk: walk_of(ranges) });
         // PTR_AND_OBJ cannot attach a pointer that stays on the host.
         entry.handling.set(Handling::FUSIBLE, !self.config.unified_memory);
         Some(entry)
-    }
-
-    /// Lets the pieces that iterators take from a block find, at run time, what they belong with.
-    fn join_pieces_of(&mut self, head: &mut Entry, members: &mut Vec<Entry>, range: &Range) {
-        let is_iterated = self.iterated_blocks.contains(&range.block.base);
-        if !is_iterated && !head.handling.contains(Handling::JOIN_SIBLINGS) {
-            return;
-        }
-        head.handling -= Handling::JOIN_SIBLINGS;
-        if is_iterated && self.kind() == DirectiveKind::Target {
-            head.handling |= Handling::JOIN_ABSENT;
-        } else if let Some(owner) = range.owner.filter(|owner| {
-            self.types.size_of(owner.ty).ok() != head.size.as_constant().map(|size| size as u64)
-        }) {
-            let struct_address = Entry {
-                base: self.terms.add(head.base, owner.offset),
-                size: Size::bytes(0),
-                flags: Flags::MEMBER_OF | Flags::LITERAL,
-                ..head.member(Flags::empty())
-            };
-            members.insert(0, struct_address);
-            head.handling |= Handling::JOIN_SIBLINGS;
-        }
     }
 
     /// From the lowest to the highest byte. A range that turns out empty takes no part.

@@ -240,8 +240,8 @@ impl Environment {
         let mut translations =
             self.translations(value, pointees().filter(is_due).map(|piece| piece.bytes.start));
         let is_empty = pointees().any(|piece| piece.bytes.is_empty());
-        if mapping.is_built_at_run_time || is_empty || !translations.allowed.is_empty() {
-            translations.allowed = self.translations(value, starts()).allowed; // Liberty 1.
+        if is_empty || !translations.allowed.is_empty() {
+            translations.allowed = self.translations(value, starts()).allowed;
         }
         // A pointer that no item lists is present only by liberty 4, and runtime 19 attaches to no
         // extended address range.
@@ -276,33 +276,29 @@ impl Environment {
             left
         };
         let outcomes: Vec<_> = self.blocks.iter().map(outcomes).collect();
+        // The liberty.
+        let as_if_attached: Vec<_> = (mapping.pieces.iter())
+            .filter(|piece| mapping.is_built_at_run_time && piece.is_from_mapper)
+            .filter(|piece| {
+                mapping.kind != DirectiveKind::ExitData
+                    || self.block_at(piece.bytes.start).is_some()
+            })
+            .filter(|piece| !piece.bytes.is_empty())
+            .flat_map(|piece| piece.origin.pointer)
+            .collect();
 
         for (block, allowed) in self.blocks.iter_mut().zip(outcomes) {
-            let most = mapping.changes(block).pop().unwrap();
-            let is_last_exit = mapping.kind == DirectiveKind::ExitData && block.counts == [1, 0];
-            let may_skip = *taken.0.get(&block.serial).unwrap_or(&most) > 1 && !is_last_exit; // Liberty 5.
             let now = seen_as(seen, &block.range).map_or(0, |now| now.counts[count]);
             block.counts[count] = choose(&allowed, Some(now));
 
-            let (always, on_release): (Vec<_>, Vec<_>) = (mapping.inside(block))
-                .filter(|piece| piece.effect.from)
-                .partition(|piece| piece.effect.has(Modifiers::ALWAYS));
-            for piece in on_release.into_iter().filter(|_| block.counts == [0, 0]) {
-                let value = |at| block.bytes.get(at).filter(|_| !may_skip);
-                block.copied(piece).into_iter().for_each(|at| host.set(at, value(at)));
-            }
-            for piece in always {
+            let is_due = |piece: &&Piece| {
+                piece.effect.from && (block.counts == [0, 0] || piece.effect.has(Modifiers::ALWAYS))
+            };
+            for piece in mapping.inside(block).filter(is_due) {
                 block.copied(piece).into_iter().for_each(|at| host.set(at, block.bytes.get(at)));
             }
-            // Liberty 8.
-            let followed = mapping
-                .pieces
-                .iter()
-                .filter(|piece| piece.is_from_mapper && !piece.bytes.is_empty())
-                .flat_map(|piece| piece.origin.pointer);
-            let unattached = followed.filter(|&at| {
-                block.range.contains(&at) && !block.is_attached(at) && mapping.is_built_at_run_time
-            });
+            let unattached = (as_if_attached.iter().copied())
+                .filter(|&at| block.range.contains(&at) && !block.is_attached(at));
             unattached
                 .chain(mapping.restored(block))
                 .flat_map(|at| at..at + 8)

@@ -42,21 +42,6 @@ fn joined(mut ranges: Vec<Range<u64>>, adjacent_too: bool) -> Vec<Range<u64>> {
     ranges
 }
 
-/// Whether, between the parts that make up `hull`, there starts an item that another pointer leads to.
-/// The library then leaves the parts in separate blocks.
-fn has_stranger(pieces: &[Piece], hull: &Range<u64>) -> bool {
-    let inside = || pieces.iter().filter(|piece| overlap(hull, &piece.bytes));
-    let path = |piece: &Piece| (piece.origin.base, piece.origin.pointer);
-    inside().filter(|lowest| lowest.bytes.start == hull.start).any(|lowest| {
-        let (own, others): (Vec<_>, Vec<_>) =
-            inside().partition(|piece| path(piece) == path(lowest));
-        others.iter().map(|piece| piece.bytes.start).any(|start| {
-            start > hull.start
-                && !own.iter().any(|own| own.bytes.start < start && start < own.bytes.end)
-        })
-    })
-}
-
 /// Of an implicit variable that is present in part, only that part is mapped. It must be the only one.
 fn clip_implicit(pieces: &mut [Piece], device: &Environment) -> Option<()> {
     for index in 0..pieces.len() {
@@ -109,14 +94,6 @@ impl Mapping {
         let by_base = hulls(on_target.map(|piece| (piece.origin.base, piece)));
         let may_share: Vec<_> = containers.values().chain(by_base.values()).cloned().collect();
         let reach = joined([&storage[..], &wholes, &may_share].concat(), is_built_at_run_time);
-        let iterates = construct.listed.iter().any(|listed| !listed.item.iterators.is_empty());
-        let mut joined_at_run_time =
-            by_base.values().chain(containers.values().filter(|_| iterates));
-        if construct.kind != DirectiveKind::Update
-            && joined_at_run_time.any(|hull| has_stranger(&pieces, hull))
-        {
-            return None;
-        }
         if is_built_at_run_time {
             wholes.extend(may_share);
         }

@@ -65,15 +65,14 @@ impl Object {
 
     pub fn member(&self, world: &World, name: &str) -> Self {
         let field = world.types.get(self.ty).unwrap().record().unwrap().find(name).unwrap();
-        // Members that are reached by different paths may share a block, and need not.
+        // A struct is the same one whichever path leads to it.
         let by_address = format!("@{} {:?}", self.address, self.ty);
         Self {
             address: self.address + field.offset,
             ty: field.ty,
             align: self.align.min(field.align),
             name: format!("{}.{name}", self.name),
-            containers: [self.containers_of(name.into()), vec![(by_address, String::new())]]
-                .concat(),
+            containers: [self.containers_of(name.into()), vec![(by_address, name.into())]].concat(),
             origin: self.origin,
         }
     }

@@ -266,15 +266,7 @@ impl<'w> Pieces<'w> {
         self.is_built_at_run_time |= self.active.contains(&(object.ty, mapper));
         self.active.push((object.ty, mapper));
         for Listed { item, map_type, modifiers, .. } in items {
-            let mut outer = effect;
-            // It does not reach the pointers inside a mapper's pointees.
-            if object.origin.depth > 0
-                && self.active.len() > 1
-                && item.path.iter().any(|access| !matches!(access, Access::Field(_)))
-            {
-                outer.modifiers -= Modifiers::ATTACH_ALWAYS;
-            }
-            let inner = outer.decay(Effect::new(*map_type, *modifiers));
+            let inner = effect.decay(Effect::new(*map_type, *modifiers));
             self.item(object, item, inner, Some(effect.storage()))?;
         }
         self.active.pop();

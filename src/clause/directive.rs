@@ -227,6 +227,12 @@ impl Directive {
         self.amend(variable, |declaration| declaration.read_only = true)
     }
 
+    /// Says that the variable itself is aligned to this power of two, as by `_Alignas`. Its copies
+    /// get that alignment, or the directive is refused.
+    pub fn set_alignment(&mut self, variable: &Variable, align: u64) -> &mut Self {
+        self.amend(variable, |declaration| declaration.align = align)
+    }
+
     /// Says where the region first uses the variable, for messages about its implicit mapping.
     pub fn set_used_at(&mut self, variable: &Variable, span: Span) -> &mut Self {
         self.amend(variable, |declaration| declaration.used_at = Some(span))
@@ -308,6 +314,7 @@ impl Directive {
             by_value,
             extents: Vec::new(),
             declare_target: None,
+            align: 1,
             read_only: false,
             used: true,
             used_at: None,

@@ -62,6 +62,8 @@ pub(crate) struct Declaration {
     pub by_value: bool,
     pub extents: Vec<Expr>,
     pub declare_target: Option<DeclareTarget>,
+    /// What it needs beyond its type's alignment.
+    pub align: u64,
     pub read_only: bool,
     pub used: bool,
     pub used_at: Option<Span>,

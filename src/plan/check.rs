@@ -125,6 +125,12 @@ impl Planning<'_> {
                     NoAddress,
                     "`{}` is not a number or a pointer, so it needs an address", declaration.name
                 )),
+                _ if !declaration.align.is_power_of_two() => Err(error!(
+                    InvalidLayout,
+                    "the alignment of `{}` is {}, not a power of two",
+                    declaration.name,
+                    declaration.align
+                )),
                 _ => Ok(()),
             });
             self.note(checked, None);

@@ -157,12 +157,11 @@ impl<'a> Planning<'a> {
         let mut all = whole.clone();
         self.flatten(&mut all, item)?;
         self.make_contiguous(&mut all, item)?;
-        let passing = Passing::Private { size: self.size(&all)?, align: ty.align(), initialised };
-        if ty.align() > Passing::HEAP_ALIGN && !passing.needs_no_parameter() {
+        let passing = Passing::Private { size: self.size(&all)?, align: whole.align, initialised };
+        if whole.align > Passing::HEAP_ALIGN && !passing.needs_no_parameter() {
             return Err(error!(
                 OverAligned,
-                "a private copy of `{item}` cannot be aligned to {} bytes",
-                ty.align()
+                "a private copy of `{item}` cannot be aligned to {} bytes", whole.align
             )
             .with_help("lower the alignment"));
         }

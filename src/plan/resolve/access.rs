@@ -52,8 +52,8 @@ impl Planning<'_> {
         let (declaration, base) = self.operand(id, names)?;
         let block =
             Block { variable: Some(id.index), read_only: declaration.read_only, ..Block::at(base) };
-        let mut located =
-            Located::new(block, declaration.ty, self.types.get(declaration.ty)?.align());
+        let align = self.types.get(declaration.ty)?.align().max(declaration.align);
+        let mut located = Located::new(block, declaration.ty, align);
         located.by_value = declaration.by_value;
         if declaration.extents.is_empty() && declaration.declare_target.is_none() {
             return Ok(located);

@@ -66,6 +66,8 @@ pub const OMP_MAP_TERM_SELECT: OmpMapTermKind = 7;
 pub const OMP_MAP_TERM_CALL: OmpMapTermKind = 8;
 /// Whether the bytes from `a` up to `b` lie in one block on the device.
 pub const OMP_MAP_TERM_IN_ONE_BLOCK: OmpMapTermKind = 9;
+/// Whether any of `b` addresses, from `a` on and `c` bytes apart, is present on the device.
+pub const OMP_MAP_TERM_ANY_PRESENT: OmpMapTermKind = 10;
 
 /// One operation on run-time values. The fields that its kind does not mention are zero.
 #[repr(C)]
@@ -106,6 +108,7 @@ impl OmpMapTerm {
             }
             Term::Select(ref parts) => plain(OMP_MAP_TERM_SELECT, parts),
             Term::Call(ref parts) => plain(OMP_MAP_TERM_CALL, parts),
+            Term::AnyPresent(ref parts) => plain(OMP_MAP_TERM_ANY_PRESENT, parts),
             Term::InOneBlock(begin, end) => plain(OMP_MAP_TERM_IN_ONE_BLOCK, &[begin, end]),
         }
     }

@@ -122,11 +122,17 @@ impl<'a, B: Builder> Evaluator<'a, B> {
                 ))
             }
             Term::InOneBlock(begin, end) => {
-                let frame =
-                    self.frame.expect("only steps ask about the device, and they have a frame");
-                builder.run(Routine::InOneBlock, &[frame, self.get(begin), self.get(end)])
+                builder.run(Routine::InOneBlock, &[self.list(), self.get(begin), self.get(end)])
+            }
+            Term::AnyPresent(parts) => {
+                let [first, count, stride] = parts.map(|part| self.get(part));
+                builder.run(Routine::AnyPresent, &[self.list(), first, count, stride])
             }
         }
+    }
+
+    fn list(&self) -> Word<'a, B> {
+        self.frame.expect("only a list asks about the device, and it has a frame")
     }
 
     /// Whether computing it takes only a little arithmetic, so that it is safe on either path.

@@ -125,6 +125,15 @@ impl<'b, B: Builder> Arrays<'b, B> {
         Column::ALL.map(|column| self.get(column, position))
     }
 
+    pub fn end(&self, position: Word<'b, B>) -> Word<'b, B> {
+        self.get(Column::Begin, position) + self.get(Column::Size, position)
+    }
+
+    /// Whether `inner`, which starts no earlier than `outer`, ends no later.
+    pub fn contains(&self, outer: Word<'b, B>, inner: Word<'b, B>) -> Word<'b, B> {
+        self.end(outer).less_than(self.end(inner)).equals(0)
+    }
+
     pub fn add_flags(&self, position: Word<'b, B>, flags: impl IntoWord<B>) {
         self.set(Column::Type, position, self.get(Column::Type, position) | flags);
     }

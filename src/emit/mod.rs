@@ -114,7 +114,9 @@ impl<V: Copy> DataRegion<V> {
             let Passing::Translated { inside, .. } = capture.passing else { return host };
             let translate = || {
                 values.scoped(&[], || {
-                    builder.run(Routine::Translate, &[this, host, values.get(inside)])
+                    let lowest = || builder.run(Routine::LowestListed, &[this, host]);
+                    let inside = inside.map_or_else(lowest, |inside| values.get(inside));
+                    builder.run(Routine::Translate, &[this, host, inside])
                 })
             };
             if conditional { this.get(frame::SHAPE).then_or(translate, host) } else { translate() }

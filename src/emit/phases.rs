@@ -6,7 +6,7 @@ use super::steps::ListBuilder;
 use super::word::{Code, Word};
 use super::{Builder, Routine};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::DirectiveKind::{Data, EnterData, ExitData, Target};
+use crate::clause::DirectiveKind::{ExitData, Target, Update};
 use crate::plan::{Handling, Plan};
 
 /// What a plan's entries ask for, taken together.
@@ -45,34 +45,32 @@ impl Phases {
     /// The rarer work on a finished list that comes before the runtime sees it.
     pub fn prepare<B: Builder>(&self, list: &ListBuilder<'_, B>) {
         let plan = list.values.plan;
-        self.join(list);
+        self.join_siblings(list);
         let wanted = [
+            (
+                self.handling.intersects(Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT),
+                Routine::JoinPieces,
+            ),
             // Under unified memory the runtime accepts what is absent.
             (self.flags.contains(Flags::PRESENT) && !plan.unified_memory, Routine::CheckPresent),
             (self.handling.contains(Handling::REFRESH), Routine::Refresh),
+            (plan.kind == Update && !plan.walks.is_empty(), Routine::DropRepeats),
+            (self.handling.contains(Handling::DIRECT), Routine::BypassTable),
             (plan.kind == ExitData && plan.may_alias, Routine::FindAliases),
         ];
         wanted.into_iter().for_each(|(wanted, routine)| run_if(wanted, routine, list.frame));
     }
 
-    /// Absent entries are joined to get one block, and present ones to change its count once. A
-    /// region drops the references that it takes, so there the second is worth no guess.
-    fn join<B: Builder>(&self, list: &ListBuilder<'_, B>) {
-        let both = WHEN_ABSENT | WHEN_PRESENT;
-        let (siblings, pieces) = match list.values.plan.kind {
-            EnterData => (both, both),
-            ExitData => (WHEN_PRESENT, WHEN_PRESENT),
-            Data => (both, WHEN_ABSENT),
-            _ => (WHEN_ABSENT, WHEN_ABSENT),
+    /// Absent parts are joined to get one block, and present ones to change its count once.
+    fn join_siblings<B: Builder>(&self, list: &ListBuilder<'_, B>) {
+        let when = match list.values.plan.kind {
+            Target => WHEN_ABSENT,
+            ExitData => WHEN_PRESENT,
+            _ => WHEN_ABSENT | WHEN_PRESENT,
         };
-        for (handling, routine, when) in [
-            (Handling::JOIN_SIBLINGS, Routine::JoinSiblings, siblings),
-            (Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT, Routine::JoinPieces, pieces),
-        ] {
-            if self.handling.intersects(handling) {
-                let builder = list.frame.builder;
-                builder.run(routine, &[list.frame, builder.number(when)]);
-            }
+        if self.handling.contains(Handling::JOIN_SIBLINGS) {
+            let builder = list.frame.builder;
+            builder.run(Routine::JoinSiblings, &[list.frame, builder.number(when)]);
         }
     }
 

@@ -47,7 +47,9 @@ impl<'a, B: Builder> ListBuilder<'a, B> {
     pub fn build(&self) {
         let (builder, plan) = (self.values.builder, self.values.plan);
         let (first, rest) = match &plan.steps[..] {
-            [Step::Append(rows), rest @ ..] => (self.table.batches(rows), rest),
+            [Step::Append(rows), rest @ ..] if self.table.opens_with_rows => {
+                (self.table.batches(rows), rest)
+            }
             all => (&[][..], all),
         };
         let device = self.values.get(plan.device.unwrap_or(DEFAULT_DEVICE.into()));

@@ -12,7 +12,7 @@ use super::list::type_word;
 use super::names::{Names, Numbers};
 use super::phases::Phases;
 use crate::abi::structs::Slot;
-use crate::plan::{Plan, Quantity, Step};
+use crate::plan::{Plan, Quantity, Step, Term};
 
 /// The start of the shape.
 pub(super) mod header {
@@ -68,6 +68,8 @@ pub(super) struct Table {
     pub phases: Phases,
     pub capacity: usize,
     pub word_count: usize,
+    /// Whether opening the list appends the first batch.
+    pub opens_with_rows: bool,
     /// By ascending row.
     batches: Vec<Batch>,
     names: Numbers,
@@ -97,11 +99,10 @@ impl Table {
         }
         let Writer { mut shape, mut batches, names, .. } = writer;
 
-        let first_rows = if matches!(plan.steps.first(), Some(Step::Append(_))) {
-            batches[0].rows.len()
-        } else {
-            0
-        };
+        // A word that asks about the device needs the list to be open already.
+        let opens_with_rows = matches!(plan.steps.first(), Some(Step::Append(_)))
+            && !plan.terms().any(|term| matches!(term, Term::AnyPresent(_)));
+        let first_rows = if opens_with_rows { batches[0].rows.len() } else { 0 };
         batches.sort_unstable_by_key(|batch| batch.rows.start);
         let capacity = plan.entries.len() + if plan.is_fixed() { 0 } else { SPARE_ENTRIES };
         let word_count = 1 + batches.iter().map(|batch| batch.words.len()).max().unwrap_or(0);
@@ -118,6 +119,7 @@ impl Table {
             text,
             capacity,
             word_count,
+            opens_with_rows,
             batches,
             names,
             phases,

@@ -7,14 +7,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lower::Unit;
 use super::planning::Planning;
 use super::sharing::Wanted;
-use super::{CapturePlan, Entry, Handling, Passing, Quantity, Size, Term};
+use super::{CapturePlan, Entry, Handling, Passing, Size};
 use crate::OffloadMappingFlags as Flags;
 
 impl Planning<'_> {
     /// Gives each variable's capture, and the entries that must end the list to carry them. A
     /// variable whose storage has a unit needs none, since that unit's head serves.
     pub fn pass_variables(
-        &mut self,
+        &self,
         units: &mut [Unit],
         wanted: Vec<Wanted>,
     ) -> (Vec<CapturePlan>, Vec<Entry>) {
@@ -36,11 +36,12 @@ impl Planning<'_> {
                     ..Entry::new(host, host, size, flags | Flags::TARGET_PARAM, [source])
                 });
             };
-            let is_split = split.contains(&host) || self.joins.iterated.contains(&host);
+            let is_split = split.contains(&host) || self.joins.iterated.contains_key(&host);
             let (empty, plain) = (Size::bytes(0), Handling::empty());
             match (&mut passing, first_unit.get(&host).map(|&at| &mut units[at].head)) {
+                (Passing::Translated { inside, .. }, _) if translated && is_split => *inside = None,
                 (Passing::Translated { inside, .. }, Some(head)) if translated => {
-                    *inside = self.listed_address(host, head.begin, is_split)
+                    *inside = Some(head.begin)
                 }
                 (Passing::Translated { .. }, _) => {}
                 (passing, _) if passing.needs_no_parameter() => {}
@@ -76,16 +77,6 @@ impl Planning<'_> {
             }
         });
         (captures, arguments)
-    }
-
-    /// The address that `host` is translated by, given the `first` section that is listed behind
-    /// it. Of several sections, which may be separate blocks, the one that it points into wins.
-    fn listed_address(&mut self, host: Quantity, first: Quantity, is_split: bool) -> Quantity {
-        if !is_split {
-            return first;
-        }
-        let is_present = self.terms.intern(Term::InOneBlock(host, host.plus(1)));
-        self.terms.select(is_present, host, first)
     }
 }
 

@@ -25,9 +25,10 @@ pub(crate) enum Passing {
         align: u64,
         initialised: bool,
     },
-    /// On `target data`: `host`, translated by the block that holds `inside`.
+    /// On `target data`: `host`, translated by the block that holds `inside`, or if there is none,
+    /// the lowest section that the list has behind `host`.
     Translated {
-        inside: Quantity,
+        inside: Option<Quantity>,
         is_value: bool,
     },
 }

@@ -105,7 +105,7 @@ bitflags::bitflags! {
         /// Copy these bytes in with an update first. The runtime skips an `always` copy that
         /// covers an attached pointer, and an update does not.
         const REFRESH = 1;
-        /// Share a block with an adjacent such entry of the same base, as `a[i]` under an iterator.
+        /// Share a block with an adjacent, absent such entry of the same base, as `a[i]` under an iterator.
         const JOIN_ADJACENT = 2;
         /// Share a block with any absent such entry of the same base, since the kernel gets one base.
         const JOIN_ABSENT = 4;
@@ -129,5 +129,8 @@ bitflags::bitflags! {
         const JOIN_SIBLINGS = 512;
         /// With [`LOOK_UP`](Self::LOOK_UP): translate by the first entry of this base that is not empty.
         const AIM = 1024;
+        /// Update these bytes, which hold no pointer, without the runtime's table. It would rewrite
+        /// every attached pointer of their block, with values that may be stale.
+        const DIRECT = 2048;
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arguments::number_parameters;
-use super::expand::{Recursion, Scope};
+use super::expand::{PartlyPresent, Recursion, Scope};
 use super::lower::{Joins, without_sibling_marks};
 use super::step::in_list_order;
 use super::{Entry, Footprint, Grid, Handling, Plan, Planner, Quantity, Step, Terms, Walk};
@@ -27,6 +27,7 @@ pub(super) struct Planning<'a> {
     /// Whether a loop copies into an array whose pointers may be attached by then.
     pub copies_in_late: bool,
     pub joins: Joins,
+    pub partly_present: PartlyPresent,
     /// The bases of the blocks of which some item has `ompx_hold`.
     pub held_blocks: FxHashSet<Quantity>,
     pub errors: Vec<Error>,
@@ -48,6 +49,7 @@ impl<'a> Planning<'a> {
             uses_mappers: FxHashMap::default(),
             copies_in_late: false,
             joins: Joins::default(),
+            partly_present: PartlyPresent::default(),
             held_blocks: FxHashSet::default(),
             errors: Vec::new(),
             expanded: 0,

@@ -69,6 +69,10 @@ impl Plan {
                 format!("({} ? {} : {})", inner(condition), inner(then), inner(otherwise))
             }
             Some(Term::Call(parts)) => format!("({})(…)", inner(parts[0])),
+            Some(&Term::AnyPresent([first, count, _])) => match count.as_constant() {
+                Some(1) => format!("present({})", inner(first)),
+                _ => format!("present(any of {} at {})", inner(count), inner(first)),
+            },
             Some(&Term::InOneBlock(begin, end)) => {
                 format!("one_block({}, {})", self.describe(begin), self.describe(end))
             }

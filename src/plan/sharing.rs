@@ -114,13 +114,15 @@ impl<'a> Planning<'a> {
             Sharing::Private => self.copied(variable, &whole, item, false)?,
             Sharing::UseDevicePtr => {
                 let host = self.read(&whole, Scalar::Pointer, variable)?;
-                (Passing::Translated { inside: host, is_value: true }, host)
+                (Passing::Translated { inside: Some(host), is_value: true }, host)
             }
             Sharing::HasDeviceAddr | Sharing::UseDeviceAddr => {
                 self.expect_address(located, item)?;
                 let (is_value, inside) = (located.block.depth > 0, self.address(located));
                 let passing = match clause {
-                    Sharing::UseDeviceAddr => Passing::Translated { inside, is_value },
+                    Sharing::UseDeviceAddr => {
+                        Passing::Translated { inside: Some(inside), is_value }
+                    }
                     _ if is_value => Passing::Value(Scalar::Pointer),
                     _ => Passing::Address,
                 };
@@ -131,7 +133,7 @@ impl<'a> Planning<'a> {
             // A section that has a length says itself which block is meant.
             Passing::Translated { inside, .. } => {
                 let is_whole = matches!(item.place.kind(), PlaceKind::Variable(..));
-                inside == host && (is_whole || located.count() == 0.into())
+                inside == Some(host) && (is_whole || located.count() == 0.into())
             }
             _ => {
                 clause == Sharing::Firstprivate
@@ -233,6 +235,7 @@ impl<'a> Planning<'a> {
         if let Some(clause) = implicit_map {
             let mut request = Request::new(&clause, DirectiveKind::Target, None);
             request.flags |= Flags::IMPLICIT;
+            self.ask_presence(&whole, &item)?;
             self.add(scope, whole, Subject { item: &item, source, request }, None)?;
         }
         if declaration.declare_target.is_some() {

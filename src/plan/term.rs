@@ -86,6 +86,8 @@ pub enum Term {
     Call(Box<[Quantity]>),
     /// Whether the bytes from the first address up to the second lie in one block on the device.
     InOneBlock(Quantity, Quantity),
+    /// Whether any of some addresses is present on the device: the first, their number, their stride.
+    AnyPresent([Quantity; 3]),
 }
 
 #[derive(Clone, Debug)]
@@ -151,7 +153,7 @@ impl Terms {
             Term::Operand(_) | Term::Symbol(_) | Term::Local(..) => &[],
             &(Term::Load(_, a) | Term::Convert(_, a)) => &[a],
             &(Term::Binary(_, a, b) | Term::InOneBlock(a, b)) => &[a, b],
-            Term::Select(parts) => parts,
+            Term::Select(parts) | Term::AnyPresent(parts) => parts,
             Term::Call(parts) => parts,
         };
         let (mut local, mut depth) = (None, 0);
@@ -249,6 +251,26 @@ impl Terms {
     /// `value`, or 0 without evaluating it if `guard` is there and is 0.
     pub fn guarded(&mut self, guard: Option<Quantity>, value: Quantity) -> Quantity {
         guard.map_or(value, |guard| self.select(guard, value, 0.into()))
+    }
+
+    pub fn is_present(&mut self, address: Quantity) -> Quantity {
+        self.intern(Term::AnyPresent([address, 1.into(), 0.into()]))
+    }
+
+    /// Combines one or more values in pairs, so that the terms stay shallow however many there are.
+    pub fn in_pairs<T: Copy>(
+        &mut self,
+        mut values: Vec<T>,
+        combine: impl Fn(&mut Self, T, T) -> T,
+    ) -> T {
+        while values.len() > 1 {
+            let joined = |pair: &[T]| match *pair {
+                [a, b] => combine(self, a, b),
+                _ => pair[0],
+            };
+            values = values.chunks(2).map(joined).collect();
+        }
+        values[0]
     }
 
     /// The smaller and the larger of two offsets.

@@ -33,5 +33,16 @@ int main(void) {
   }
   CHECK(stats.count == 4 && stats.sum == 56 + 51 + 54 + 58 && bias == 10);
   CHECK(!MAPPED(&bias) && !MAPPED(&table[50]));
+
+  /* It is reachable even if a pointer to it made it present, in whole or in part. */
+  int *alias = table;
+#pragma omp target data map(tofrom: alias[0:100])
+#pragma omp target
+  table[1] = -1;
+  CHECK(table[1] == -1 && !MAPPED(table));
+#pragma omp target data map(tofrom: alias[40:2])
+#pragma omp target map(to: alias[40:1])
+  table[41] = alias[40];
+  CHECK(table[41] == 40 && !MAPPED(&table[40]));
   return done();
 }

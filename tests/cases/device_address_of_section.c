@@ -2,7 +2,7 @@
 #include "check.h"
 
 int main(void) {
-  int a[100] = {0}, *p = a, *seen;
+  int a[100] = {0}, *p = a, *seen, none = 0;
 #pragma omp target enter data map(to: a[0:10])
 #pragma omp target enter data map(to: a[50:10])
   int *low = ON_DEVICE(a), *high = ON_DEVICE(a + 50);
@@ -20,6 +20,12 @@ int main(void) {
   seen = p;
   CHECK(seen == low);
 #pragma omp target data map(to: p[50:10]) use_device_ptr(p)
+  seen = p + 50;
+  CHECK(seen == high);
+#pragma omp target data map(to: p[20:none], p[50:10]) use_device_ptr(p)
+  seen = p + 50;
+  CHECK(seen == high);
+#pragma omp target data map(iterator(i = 52:54), to: p[i]) use_device_ptr(p)
   seen = p + 50;
   CHECK(seen == high);
 

@@ -68,9 +68,8 @@ static void another_item_between_elements(int n) {
 
 static void elements_by_two_bases(int n) {
   int a[5] = {0}, *p = a, *q = a + 1;
-#pragma omp target enter data map(iterator(i = 0:n), to: p[i], q[i])
+#pragma omp target data map(iterator(i = 0:n), to: p[i], q[i])
   CHECK_EQ(APART(a, a + n), n * sizeof(int));
-#pragma omp target exit data map(release: a[0:n + 1])
   CHECK(!MAPPED(a) && !MAPPED(a + n));
 }
 

@@ -30,5 +30,11 @@ int main(void) {
 #pragma omp target map(self, tofrom: a) map(from: address)
   a[1]++, address = (unsigned long)a;
   CHECK(a[1] == 6 && address == (unsigned long)a);
+
+#pragma omp target data map(tofrom: a)
+  {
+#pragma omp target update from(present: a)
+  }
+  CHECK_EQ(a[1], 6);
   return done();
 }

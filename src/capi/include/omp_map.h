@@ -857,6 +857,9 @@ typedef uint32_t OmpMapCoordinate;
 // Whether the bytes from `a` up to `b` lie in one block on the device.
 #define OMP_MAP_TERM_IN_ONE_BLOCK 9
 
+// Whether any of `b` addresses, from `a` on and `c` bytes apart, is present on the device.
+#define OMP_MAP_TERM_ANY_PRESENT 10
+
 // Adds `count` of the plan's entries, from `index` on.
 #define OMP_MAP_STEP_APPEND 1
 

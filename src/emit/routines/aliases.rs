@@ -5,6 +5,7 @@
 //! *cover* entry over all of them takes the reference, in a call before the list's own on the way
 //! in, and after it on the way out. If the first of them contains the rest, it stays as their cover.
 
+use super::repeats::repeated;
 use super::sort::{positions_where, sorted_by};
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
@@ -37,6 +38,7 @@ pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
             (joined | ty.has(Handling::PAD) | is_look_up | after_look_up).then(|| {
                 list.frame.set(frame::COVERED, 1);
                 let stays = can_cover(&arrays, leader, position, len);
+                arrays.set(Column::Type, position, ty - repeated(&arrays, leader, position));
                 arrays.add_flags(position, joined.select(CONTINUES, 0) | Flags::MEMBER_OF);
                 arrays.add_flags(leader, stays.select(0, Flags::MEMBER_OF));
             });
@@ -54,7 +56,6 @@ fn can_cover<'b, B: Builder>(
     inner: Word<'b, B>,
     len: Word<'b, B>,
 ) -> Word<'b, B> {
-    let end = |position| arrays.get(Column::Begin, position) + arrays.get(Column::Size, position);
     let (outer_type, inner_type) =
         (arrays.get(Column::Type, outer), arrays.get(Column::Type, inner));
     let is_plain = (outer_type | inner_type)
@@ -62,11 +63,11 @@ fn can_cover<'b, B: Builder>(
         & inner_type.lacks(Handling::PAD);
     // The outer entry's block may be unpadded, and so keep only the alignment of its first byte.
     let begin = |position| arrays.get(Column::Begin, position);
-    let is_same = begin(outer).equals(begin(inner)) & end(outer).equals(end(inner));
+    let is_same = begin(outer).equals(begin(inner)) & arrays.end(outer).equals(arrays.end(inner));
     let next = (inner + 1).min(len - 1);
     let is_unpadded = arrays.get(Column::Type, next).lacks(Flags::MEMBER_OF);
     let keeps_alignment = (is_same & is_unpadded) | begin(outer).lacks(PADDED_ALIGN - 1);
-    outer.less_than(inner) & end(outer).less_than(end(inner)).equals(0) & is_plain & keeps_alignment
+    outer.less_than(inner) & arrays.contains(outer, inner) & is_plain & keeps_alignment
 }
 
 /// Takes or drops the reference of each cover.

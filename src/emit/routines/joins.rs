@@ -15,9 +15,6 @@ use crate::plan::Handling;
 pub(in crate::emit) const WHEN_ABSENT: i64 = 1;
 pub(in crate::emit) const WHEN_PRESENT: i64 = 2;
 
-/// GPUs allocate in multiples of this, so only a block of such a size can touch the next one.
-const DEVICE_GRANULE: i64 = 256;
-
 /// Ties the members of one struct that different paths, or rounds of a loop, have listed.
 pub(super) fn join_siblings<'b, B: Builder>(list: &List<'b, B>, when: Word<'b, B>) {
     let (arrays, zero) = (list.arrays(), list.builder().number(0));
@@ -37,8 +34,8 @@ pub(super) fn join_siblings<'b, B: Builder>(list: &List<'b, B>, when: Word<'b, B
     );
 }
 
-/// Ties the pieces of one array that touch, and all of those that a kernel reaches from one base.
-pub(super) fn join_pieces<'b, B: Builder>(list: &List<'b, B>, when: Word<'b, B>) {
+/// Ties the absent pieces of one array that touch, and all of those that a kernel reaches from one base.
+pub(super) fn join_pieces<B: Builder>(list: &List<'_, B>) {
     let (arrays, zero) = (list.arrays(), list.builder().number(0));
     let (order, count) = by_address(list, &arrays, Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT);
     let order = sorted_by(list, &arrays, order, count, Column::Base);
@@ -49,11 +46,8 @@ pub(super) fn join_pieces<'b, B: Builder>(list: &List<'b, B>, when: Word<'b, B>)
             let position = order.element(U32, rank);
             let [base, begin, size, ty, _] = arrays.entry(position);
             let same_array = rank.differs_from(0) & base.equals(arrays.get(Column::Base, previous));
-            (same_array & (begin.equals(end) | ty.has(Handling::JOIN_ABSENT))).then(|| {
-                let may_be_a_block = arrays.get(Column::Size, previous).lacks(DEVICE_GRANULE - 1);
-                let when = may_be_a_block.select(when & WHEN_ABSENT, when);
-                tie(list, &arrays, [previous, position], end, when);
-            });
+            (same_array & (begin.equals(end) | ty.has(Handling::JOIN_ABSENT)))
+                .then(|| tie(list, &arrays, [previous, position], end, zero + WHEN_ABSENT));
             [rank + 1, position, same_array.select(end, 0).max(begin + size)]
         },
     );

@@ -1,4 +1,4 @@
-//! The `present` modifier.
+//! The `present` modifier, and questions about presence.
 
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::structs::ident;
@@ -25,6 +25,20 @@ pub(super) fn report_if_absent<'b, B: Builder>(
         builder.run(Routine::Report, &[name, builder.c_string("is not present on the device")]);
         list.frame.set(ident::SOURCE, list.name(builder.number(FULL_LOCATION)));
     });
+}
+
+pub(super) fn any_present<'b, B: Builder>(
+    list: &List<'b, B>,
+    first: Word<'b, B>,
+    count: Word<'b, B>,
+    stride: Word<'b, B>,
+) -> Word<'b, B> {
+    let is_absent = |[index]: [Word<'b, B>; 1]| {
+        index.less_than(count).and_then(|| list.is_absent(first + index * stride))
+    };
+    let [absent] =
+        list.builder().repeat_while([list.builder().number(0)], is_absent, |[index]| [index + 1]);
+    absent.less_than(count)
 }
 
 /// `present` does not apply at the end of a data region.

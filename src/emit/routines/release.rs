@@ -40,6 +40,23 @@ fn find_shared<'b, B: Builder>(list: &List<'b, B>, arrays: &Arrays<'b, B>) -> Wo
     any_shared | types.has(Flags::DELETE)
 }
 
+/// An entry that starts at an absent byte could allocate, so it hands its pin on to the next.
+fn pin_only_present<'b, B: Builder>(list: &List<'b, B>, arrays: &Arrays<'b, B>) {
+    let (order, count) = (list.frame.get(frame::ORDER), list.frame.get(frame::COUNTED));
+    list.builder().repeat_while(
+        [list.builder().number(0); 2],
+        |[rank, _]| rank.less_than(count),
+        |[rank, handed_on]| {
+            let position = order.element(U32, rank);
+            let [_, begin, _, ty, _] = arrays.entry(position);
+            let pin = (ty & PINS) | handed_on;
+            let handed_on = pin.and_then(|| list.is_absent(begin).select(PINS, 0));
+            arrays.set(Column::Type, position, (ty | pin) - handed_on);
+            [rank + 1, handed_on]
+        },
+    );
+}
+
 fn exit_pinned<'b, B: Builder>(list: &List<'b, B>, arrays: &Arrays<'b, B>) {
     let (builder, len) = (list.builder(), list.len());
     let name = arrays.get(Column::Name, builder.number(0));
@@ -60,10 +77,7 @@ fn exit_pinned<'b, B: Builder>(list: &List<'b, B>, arrays: &Arrays<'b, B>) {
         waits.select(count | (Flags::FROM | Flags::MEMBER_OF), Flags::LITERAL)
     };
 
-    list.each_with(PINS, |arrays, position, ty| {
-        let is_absent = list.is_absent(arrays.get(Column::Begin, position));
-        arrays.set(Column::Type, position, is_absent.select(ty - PINS, ty));
-    });
+    pin_only_present(list, arrays);
     pass_as(functions::DATA_BEGIN, &pin);
     // A block that was taken for part of its neighbour has no pin. This serves it at a count of 1.
     pass_as(functions::DATA_END, &|ty| copy(ty, ty & Flags::OMPX_HOLD));

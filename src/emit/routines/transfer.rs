@@ -2,10 +2,12 @@
 
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions::{self, Function};
+use crate::abi::structs::Slot;
 use crate::emit::list::{Arrays, Column, List, frame};
 use crate::emit::table::header;
 use crate::emit::word::{Code, Word};
 use crate::emit::{Builder, Routine};
+use crate::layout::Scalar::Pointer;
 
 /// Covers are taken and dropped synchronously, so a list that has them must be waited for.
 pub(super) fn nowait<'b, B: Builder>(list: &List<'b, B>) -> Word<'b, B> {
@@ -48,6 +50,24 @@ pub(super) fn enter<B: Builder>(list: &List<'_, B>) {
 pub(super) fn exit<B: Builder>(list: &List<'_, B>) {
     pass_all(list, functions::DATA_END, functions::DATA_END_NOWAIT);
     covers(list, false);
+}
+
+/// The lowest byte that the list maps behind `base`; else `base` itself.
+pub(super) fn lowest_listed<'b, B: Builder>(list: &List<'b, B>, base: Word<'b, B>) -> Word<'b, B> {
+    let (arrays, len) = (list.arrays(), list.len());
+    let [_, lowest] = list.builder().repeat_while(
+        [list.builder().number(0); 2],
+        |[position, _]| position.less_than(len),
+        |[position, lowest]| {
+            let [own_base, begin, size, ty, _] = arrays.entry(position);
+            let own_base =
+                ty.has(Flags::PTR_AND_OBJ).then_or(|| own_base.get(Slot(Pointer, 0)), own_base);
+            let maps = ty.lacks(Flags::LITERAL | Flags::ATTACH) & size.differs_from(0);
+            let is_lower = lowest.equals(0) | begin.less_than(lowest);
+            [position + 1, (maps & own_base.equals(base) & is_lower).select(begin, lowest)]
+        },
+    );
+    lowest.select(lowest, base)
 }
 
 /// The device's counterpart of `base`, by the block that `inside` leads to; else `base` itself.

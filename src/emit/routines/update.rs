@@ -6,12 +6,25 @@ use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::abi::structs::dimension;
 use crate::emit::Builder;
-use crate::emit::list::{List, check_lengths, stop_if};
+use crate::emit::list::{Column, List, check_lengths, stop_if};
 use crate::emit::word::{Code, Word};
 use crate::plan::Handling;
 
 pub(super) fn update<B: Builder>(list: &List<'_, B>) {
     pass_all(list, functions::DATA_UPDATE, functions::DATA_UPDATE_NOWAIT);
+}
+
+/// Makes the updates that need not go through the runtime's table, and leaves it those that miss.
+pub(super) fn bypass_table<B: Builder>(list: &List<'_, B>) {
+    list.each_with(Handling::DIRECT, |arrays, position, ty| {
+        let [_, begin, size, _, name] = arrays.entry(position);
+        list.in_one_block(begin, begin + size).then(|| {
+            let copy = list.device_address(begin);
+            copy.differs_from(begin)
+                .then(|| copy_bytes(list, ty.has(Flags::TO), begin, copy, size, name));
+            arrays.set(Column::Type, position, Flags::LITERAL);
+        });
+    });
 }
 
 /// Updates what is already present. What is not, the list's plain TO will copy.
@@ -35,9 +48,7 @@ pub(super) fn in_one_block<'b, B: Builder>(
 ) -> Word<'b, B> {
     (begin.differs_from(0) & begin.less_than(end)).and_then(|| {
         let first = list.device_address(begin);
-        let distance = end - 1 - begin;
-        let in_step = || (list.device_address(end - 1) - first).equals(distance);
-        first.and_then(|| distance.then_or(in_step, 1))
+        first.and_then(|| (list.device_address(end - 1) - first).equals(end - 1 - begin))
     })
 }
 

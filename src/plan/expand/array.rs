@@ -43,6 +43,9 @@ impl<'a> Planning<'a> {
         if size > 0 {
             let Block { depth, read_only, .. } = array.block;
             let block = Block { depth, read_only, ..Block::at(current) };
+            if let Some(&is_part) = self.partly_present.get(&array.block.base) {
+                self.partly_present.insert(current, is_part);
+            }
             let element = Located::new(block, ty, self.types.get(ty)?.align());
             let item = &element_of(subject.item, name);
             self.add_value(&mut body, element, Subject { item, ..subject }, mapper)?;
@@ -118,6 +121,7 @@ impl<'a> Planning<'a> {
         let listed = self.merge_runs(elements.own.iter(), None, Gaps::Padding);
         if !elements.is_covered_by(&listed) {
             range.request.flags |= Flags::IMPLICIT;
+            range.unlisted_prefix = listed.first().map_or(0, |first| first.start.constant);
         }
         scope.ranges.push(range);
     }

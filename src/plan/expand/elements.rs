@@ -45,7 +45,8 @@ impl Planning<'_> {
         flags: Flags,
     ) -> Entry {
         let begin = self.terms.add(elements.current, start);
-        Entry { guard: None, ..self.piece(&elements.whole, begin, size, flags) }
+        let guard = self.member_guard(elements.whole.block.base, flags);
+        Entry { guard, ..self.piece(&elements.whole, begin, size, flags) }
     }
 
     /// The bytes from the start of the first element's piece to the end of the last one's.

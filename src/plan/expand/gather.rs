@@ -5,7 +5,7 @@ use super::{Range, Role, Scope};
 use crate::OffloadMappingFlags as Flags;
 use crate::plan::lower::Run;
 use crate::plan::planning::Planning;
-use crate::plan::{Entry, Handling, Quantity, Size, Step, Term};
+use crate::plan::{Entry, Handling, Quantity, Size, Step};
 
 const POINTER_BYTES: i64 = 8;
 
@@ -73,7 +73,7 @@ impl Planning<'_> {
                 self.element_piece(elements, offset.into(), Size::bytes(POINTER_BYTES), flags);
             let mut is_attached = self.terms.guarded(Some(pointee), count);
             if !self.enters() {
-                let is_present = self.terms.intern(Term::InOneBlock(first, first.plus(1)));
+                let is_present = self.terms.is_present(first);
                 is_attached = self.terms.guarded(Some(is_attached), is_present);
             }
             let otherwise = self.append_one(piece);

@@ -1,12 +1,16 @@
 //! Turns `iterator` modifiers into loops.
 
+use rustc_hash::FxHashSet;
+
 use super::{Range, Role, Scope, Subject};
+use crate::ErrorCode;
+use crate::clause::DirectiveKind::{Data, EnterData, Target};
 use crate::clause::{BinaryOp, Category, DefaultMap, Iteration, MapItem};
 use crate::error::{Result, error};
 use crate::limits;
 use crate::plan::planning::Planning;
 use crate::plan::resolve::Names;
-use crate::plan::{Local, Quantity};
+use crate::plan::{Handling, Local, Quantity, Size};
 
 /// Missing the array costs entries but changes no result, so the search need not be quadratic.
 const NEARBY_ITEMS: usize = 64;
@@ -65,9 +69,51 @@ impl<'a> Planning<'a> {
         let done = self.iterate(&mut body, items, inner_iterators, &names, outer);
         self.recursion.iterators -= 1;
         done?;
-        self.hoist(scope, &mut body, index);
+        self.hoist(scope, &mut body, index, outer.is_some());
         self.repeat(scope, index, count, body);
         Ok(())
+    }
+
+    /// The variable whose own storage the item lists, if it does.
+    pub(super) fn listed_variable(&mut self, MapItem { clause, item }: &MapItem) -> Option<usize> {
+        let unknown =
+            |each: &Iteration| (each.clone(), self.terms.local(each.name().clone()).into());
+        let names =
+            Names { mapped: None, iterators: clause.iterators.iter().map(unknown).collect() };
+        let block = self.locate(&item.place, &names).ok()?.block;
+        block.variable.filter(|_| block.depth == 0)
+    }
+
+    /// Where the ranges of a clause's iterators are known, checks that its items stay inside their
+    /// arrays for the first values and for the last.
+    pub(super) fn check_extremes(&mut self, items: &[&MapItem], names: &Names) {
+        let iterators = &items[0].clause.iterators;
+        if iterators.is_empty() || iterators.len() > limits::ITERATORS {
+            return;
+        }
+        let mut extremes = [names.clone(), names.clone()];
+        for iteration in iterators {
+            let Some(values) = self.first_and_last(iteration, names) else { return };
+            for (names, value) in extremes.iter_mut().zip(values) {
+                names.iterators.push((iteration.clone(), value));
+            }
+        }
+        for MapItem { item, .. } in items {
+            let outside = extremes.iter().find_map(|names| {
+                self.locate(&item.place, names)
+                    .err()
+                    .filter(|error| error.code() == ErrorCode::OutOfBounds)
+            });
+            outside.into_iter().for_each(|error| self.report(error, Some(item)));
+        }
+    }
+
+    fn first_and_last(&mut self, iteration: &Iteration, names: &Names) -> Option<[Quantity; 2]> {
+        let [begin, end, step] =
+            iteration.bounds().each_ref().map(|bound| self.evaluate(bound, names).ok());
+        let (begin, step) = (begin?, step?);
+        let rounds = self.rounds(begin, end?, step).as_constant().filter(|&rounds| rounds > 0)?;
+        Some([begin, begin.plus((rounds - 1).wrapping_mul(step.as_constant()?))])
     }
 
     /// How many values an iterator takes; none if its step is 0.
@@ -82,8 +128,8 @@ impl<'a> Planning<'a> {
     }
 
     /// Moves the pointers that every round needs out of the loop, and marks the pieces that rounds
-    /// take from one array or struct, which must not end up as blocks of their own.
-    fn hoist(&mut self, scope: &mut Scope, body: &mut Scope, index: Local) {
+    /// take from one array or struct, so that those which belong together get one block.
+    fn hoist(&mut self, scope: &mut Scope, body: &mut Scope, index: Local, in_mapper: bool) {
         scope.listed.extend(&body.listed);
         scope.followed.extend(&body.followed);
         let maps_unlisted = !self.directive.defaults.iter().any(|clause| {
@@ -95,6 +141,10 @@ impl<'a> Planning<'a> {
                 )
             )
         });
+        let kind = self.kind();
+        // A pointer goes with the other members that are listed of its element.
+        let listed = body.ranges.iter().filter(|range| range.role == Role::Listed);
+        let with_members: FxHashSet<_> = listed.map(|range| range.block.base).collect();
         let (terms, iterated) = (&self.terms, &mut self.joins.iterated);
         body.ranges.retain(|range| {
             // A pointer that always counts as null gives a constant base, wherever it lies itself.
@@ -107,10 +157,20 @@ impl<'a> Planning<'a> {
                 scope.ranges.push(range.clone());
                 return false;
             }
-            if range.role == Role::Supporting && is_mapped_anyway(range, scope, maps_unlisted) {
+            if !with_members.contains(&range.block.base)
+                && range.role == Role::Supporting
+                && is_mapped_anyway(range, scope, maps_unlisted)
+            {
                 return false;
             }
-            iterated.insert(range.block.base);
+            // Other pieces may leave one by one, and the first would take the block with it.
+            let stay_together = in_mapper || (range.holds_pointer && range.size == Size::bytes(8));
+            *iterated.entry(range.block.base).or_default() |= match kind {
+                Target => Handling::JOIN_ABSENT,
+                Data => Handling::JOIN_ADJACENT,
+                EnterData if stay_together => Handling::JOIN_ADJACENT,
+                _ => Handling::empty(),
+            };
             true
         });
     }

@@ -82,6 +82,7 @@ impl<'a> Planning<'a> {
         if !self.check_items(mapper) {
             return Ok(());
         }
+        self.blank_if_absent(&mut value);
         let items: SmallVec<[_; 8]> = mapper.items.iter().collect();
         self.expand_items(
             scope,

@@ -6,6 +6,7 @@ mod elements;
 mod gather;
 mod iterator;
 mod mapper;
+mod partly;
 mod recursion;
 mod request;
 mod strided;
@@ -14,6 +15,7 @@ mod view;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+pub(super) use partly::PartlyPresent;
 pub(super) use recursion::Recursion;
 pub(super) use request::{Motion, Request};
 
@@ -38,6 +40,8 @@ pub(super) struct Range {
     pub member_array: Option<(Quantity, Option<u64>)>,
     pub inside_element: bool,
     pub holds_pointer: bool,
+    /// Of an array with a mapper: how many bytes come before the first that the mapper lists.
+    pub unlisted_prefix: i64,
     /// The number of the list item.
     pub source: u32,
     pub role: Role,
@@ -107,6 +111,10 @@ impl<'a> Planning<'a> {
                 self.locate(&each.item.place, &Names::default()).map(|located| located.block.base);
             self.held_blocks.extend(block);
         }
+        // Each loop must know whether a later one stops a variable from being mapped implicitly.
+        for each in valid.iter().filter(|each| !each.clause.iterators.is_empty()).skip(1) {
+            scope.listed.extend(self.listed_variable(each));
+        }
         self.expand_items(scope, &valid, &Names::default(), None);
     }
 
@@ -119,6 +127,7 @@ impl<'a> Planning<'a> {
         outer: Option<Subject<'_>>,
     ) {
         for group in items.chunk_by(|a, b| a.clause.iterators == b.clause.iterators) {
+            self.check_extremes(group, names);
             let done = self.iterate(scope, group, &group[0].clause.iterators, names, outer);
             self.note(done, Some(&group[0].item));
         }
@@ -229,6 +238,10 @@ impl<'a> Planning<'a> {
         if self.held_blocks.contains(&located.block.base) {
             subject.request.flags |= Flags::OMPX_HOLD;
         }
+        // Everything is present under unified memory, which the runtime forgets in an update.
+        if is_update && self.config.unified_memory {
+            subject.request.flags -= Flags::PRESENT;
+        }
         if located.assumed_size && is_update {
             return Err(error!(MissingLength, "the length of `{item}` is not known")
                 .with_help("give the section a length"));
@@ -283,6 +296,7 @@ impl<'a> Planning<'a> {
             member_array: located.member_array,
             inside_element: located.inside_element,
             holds_pointer: ty.holds_pointer(),
+            unlisted_prefix: 0,
             source: subject.source,
             role: Role::Listed,
         })

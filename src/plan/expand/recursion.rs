@@ -5,7 +5,6 @@ use crate::clause::{DirectiveKind, Mapper};
 use crate::error::{Result, error};
 use crate::layout::TypeId;
 use crate::limits;
-use crate::plan::lower::Run;
 use crate::plan::planning::Planning;
 use crate::plan::resolve::{Block, Dimension, Located};
 use crate::plan::{Local, Step, Walk};
@@ -213,7 +212,9 @@ impl<'a> Planning<'a> {
             });
             self.note(done, Some(&item));
             let own = body.ranges.iter().filter(|range| range.block.base == address.into());
-            let starts = own.filter_map(|range| Run::of(range)?.start.as_constant());
+            let starts = own
+                .filter(|range| !range.is_empty())
+                .filter_map(|range| range.start.plus(range.unlisted_prefix).as_constant());
             let first_byte = starts.min().unwrap_or(0);
             let body = self.lower_repeated(body);
             walks.push(Walk { address, count, body, item: source, first_byte });

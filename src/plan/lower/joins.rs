@@ -5,7 +5,6 @@ use smallvec::SmallVec;
 
 use super::{Run, Unit};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::DirectiveKind;
 use crate::layout::{Kind, TypeId, Types};
 use crate::plan::expand::Range;
 use crate::plan::planning::Planning;
@@ -21,14 +20,16 @@ pub(super) struct Part {
     hull: (Option<i64>, Size),
     /// Whether it has some bytes that are the same whatever the bounds turn out to be.
     is_anchored: bool,
+    /// The member array of which it is a section, if it is nothing else. Such sections stay apart.
+    array: Option<Quantity>,
     /// Whether a pointer or a run-time subscript leads to the struct, which could so be any.
     is_anywhere: bool,
 }
 
 #[derive(Default)]
 pub(in crate::plan) struct Joins {
-    /// The bases of the blocks from which iterators take pieces.
-    pub iterated: FxHashSet<Quantity>,
+    /// The bases of the blocks from which iterators take pieces, and how those are joined.
+    pub iterated: FxHashMap<Quantity, Handling>,
     parts: SmallVec<[Part; 4]>,
     /// Whether the parts of structs are joined. It is settled when the last scope is lowered.
     pub of_siblings: bool,
@@ -45,6 +46,8 @@ impl Planning<'_> {
         }
         let start = self.terms.add(range.block.base, owner.offset);
         let is_variable = range.block.variable.is_some() && range.block.depth == 0;
+        let is_section =
+            |each: &Range| each.member_array == range.member_array && !each.inside_element;
         let is_known = |run: Run| run.start.beyond(owner.offset).is_some();
         Some(Part {
             ty: owner.ty,
@@ -52,20 +55,21 @@ impl Planning<'_> {
             hull: (head.begin.beyond(start), head.size),
             is_anchored: head.begin.beyond(start).is_some()
                 || ranges.iter().filter_map(Run::of).any(is_known),
+            array: range
+                .member_array
+                .map(|(start, _)| start)
+                .filter(|_| ranges.iter().all(is_section)),
             is_anywhere: !is_variable || owner.offset.term.is_some(),
         })
     }
 
     /// A repeated scope cannot know of the units that follow, so it marks every part of a struct.
     pub(super) fn mark_joins(&mut self, units: &mut [Unit], is_repeated: bool) {
-        let is_launch = self.kind() == DirectiveKind::Target;
         for Unit { head, part, .. } in units.iter_mut().filter(|unit| unit.maps) {
-            if self.joins.iterated.contains(&head.base) {
-                head.handling |=
-                    if is_launch { Handling::JOIN_ABSENT } else { Handling::JOIN_ADJACENT };
-            }
+            head.handling |= self.joins.iterated.get(&head.base).copied().unwrap_or_default();
             // Each round may take another piece of the same struct.
-            let moves = is_repeated && part.is_some_and(|part| !part.is_anchored);
+            let moves =
+                is_repeated && part.is_some_and(|part| !part.is_anchored && part.array.is_none());
             self.joins.of_siblings |= moves && !head.handling.contains(Handling::JOIN_ABSENT);
             self.joins.parts.extend(*part);
         }
@@ -99,8 +103,17 @@ pub(in crate::plan) fn without_sibling_marks(entries: &[Entry]) -> impl Iterator
 
 /// Whether two of these could be different parts of one struct.
 fn may_meet(types: &Types, parts: &[Part]) -> bool {
-    if parts.len() < 2 || !parts.iter().any(|part| part.is_anywhere) {
+    if parts.len() < 2 {
         return false;
+    }
+    let mut arrays = FxHashMap::default();
+    let is_in_another_scope = |part: &Part| {
+        arrays
+            .insert(part.end, part.array)
+            .is_some_and(|other| other.is_none() || other != part.array)
+    };
+    if parts.iter().any(is_in_another_scope) {
+        return true;
     }
     // For each type its first part, and whether any differs in place, differs in hull, or is anywhere.
     let mut by_type = FxHashMap::default();
@@ -111,7 +124,9 @@ fn may_meet(types: &Types, parts: &[Part]) -> bool {
     }
     let is_anywhere = |ty| by_type.get(&ty).is_some_and(|(_, [.., anywhere])| *anywhere);
     by_type.values().any(|(_, found)| *found == [true; 3])
-        || (by_type.len() > 1 && any_inside(types, by_type.keys().copied().collect(), is_anywhere))
+        || (by_type.len() > 1
+            && parts.iter().any(|part| part.is_anywhere)
+            && any_inside(types, by_type.keys().copied().collect(), is_anywhere))
 }
 
 /// Whether a value of one of these types has a member or element, at any depth, that is `wanted`.

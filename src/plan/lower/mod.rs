@@ -62,7 +62,11 @@ impl Planning<'_> {
 
         let mut entries = Vec::with_capacity(closing.len() + 2 * units.len());
         for mut unit in units {
-            entries.extend(unit.attachment());
+            match unit.attachment() {
+                // It counts, so it must come after every copy.
+                Some(entry) if entry.flags.contains(Flags::PTR_AND_OBJ) => closing.push(entry),
+                attachment => entries.extend(attachment),
+            }
             let Unit { head, mut members, misaligned, maps: true, .. } = unit else { continue };
             // The runtime pads a block for the member that comes right after it and names it.
             if misaligned && members.is_empty() {

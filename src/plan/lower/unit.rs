@@ -26,7 +26,7 @@ pub(in crate::plan) struct Unit {
 }
 
 impl Unit {
-    /// The entry that attaches the pointer to these bytes. It goes right before the head.
+    /// The entry that attaches the pointer to these bytes. An ATTACH goes right before the head.
     pub fn attachment(&mut self) -> Option<Entry> {
         let mut entry = self.attachment.take()?;
         // The runtime does not pad for PTR_AND_OBJ, and a parameter keeps its base.
@@ -78,6 +78,13 @@ impl Planning<'_> {
             Flags::IMPLICIT,
             ranges.iter().all(|range| range.request.flags.contains(Flags::IMPLICIT)),
         );
+        // `present` does not reach a mapper's empty pointee, nor through it the other ranges.
+        let asks_presence = |range: &Range| {
+            let is_exempt =
+                range.is_empty() && range.request.handling.contains(Handling::MAY_BE_EMPTY);
+            range.request.flags.contains(Flags::PRESENT) && !is_exempt
+        };
+        flags.set(Flags::PRESENT, all.iter().any(asks_presence));
         let mut handling: Handling = all.iter().map(|range| range.request.handling).collect();
         handling
             .set(Handling::HOLDER, self.enters() && ranges.iter().any(|range| range.holds_pointer));
@@ -105,19 +112,35 @@ impl Planning<'_> {
         };
         let shared = (flags & Flags::OF_MEMBERS) | Flags::MEMBER_OF;
         let member = |copy: Transfer| entry(Transfer { flags: copy.flags | shared, ..copy });
-        let members = copies.into_iter().map(member).collect();
-        (entry(Transfer { start, size, flags, handling, sources }), members)
+        let mut members: Vec<_> = copies.into_iter().map(member).collect();
+        let head = entry(Transfer { start, size, flags, handling, sources });
+        for member in &mut members {
+            member.guard = self.member_guard(block.base, member.flags).or(member.guard);
+        }
+        (head, members)
     }
 
     /// The entry that attaches the pointer which led to these ranges, if one did.
     fn attachment(&mut self, head: &Entry, ranges: &[Range]) -> Option<Entry> {
         let pointer = ranges[0].block.holder.as_ref().filter(|_| self.enters())?;
-        let mut flags = Flags::ATTACH;
-        flags.set(Flags::ALWAYS, ranges.iter().any(|range| range.request.attach_always));
-        flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
         let address = self.address(pointer);
-        let mut entry =
-            Entry::new(address, head.begin, Size::bytes(8), flags, head.sources.clone());
+        // A `link` variable must be reachable, whatever has made it present.
+        let is_linked = ranges[0].block.depth == 0;
+        if is_linked && self.kind() == DirectiveKind::Target && head.flags.contains(Flags::IMPLICIT)
+        {
+            // ATTACH would look only at the first byte, which may lie outside the present part.
+            let entry = head.member(Flags::IMPLICIT);
+            return Some(Entry { base: address, flags: entry.flags | Flags::PTR_AND_OBJ, ..entry });
+        }
+        let mut flags = Flags::ATTACH;
+        flags.set(
+            Flags::ALWAYS,
+            is_linked || ranges.iter().any(|range| range.request.attach_always),
+        );
+        flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
+        let unlisted = ranges.iter().map(|range| range.unlisted_prefix).min().unwrap_or(0);
+        let (first, size) = (head.begin.plus(unlisted), Size::bytes(8));
+        let mut entry = Entry::new(address, first, size, flags, head.sources.clone());
         entry.guard = head.guard;
         entry.pointee = Some(Pointee { size: head.size, walk: walk_of(ranges) });
         // PTR_AND_OBJ cannot attach a pointer that stays on the host.
@@ -152,18 +175,10 @@ impl Planning<'_> {
             }
         }
         bounds.extend(known);
-        // In pairs, so that the terms stay shallow however many ranges there are.
-        while bounds.len() > 1 {
-            let terms = &mut self.terms;
-            let widest = |pair: &[(Quantity, Quantity)]| {
-                let ((low, high), (other_low, other_high)) = (pair[0], pair[pair.len() - 1]);
-                let (lowest, _) = terms.order(low, other_low);
-                let (_, highest) = terms.order(high, other_high);
-                (lowest, highest)
-            };
-            bounds = bounds.chunks(2).map(widest).collect();
-        }
-        let (low, high) = bounds[0];
+        let (low, high) =
+            self.terms.in_pairs(bounds, |terms, (low, high), (other_low, other_high)| {
+                (terms.order(low, other_low).0, terms.order(high, other_high).1)
+            });
         let any =
             if known.is_some() { 1.into() } else { self.terms.binary(BinaryOp::Less, low, high) };
         let len = self.terms.sub(high, low);

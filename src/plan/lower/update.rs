@@ -37,7 +37,8 @@ impl Planning<'_> {
         let first = &alike[0];
         let mut separate = Vec::new();
         for range in alike {
-            let entry = self.update_entry(range, range.start, range.size, [range.source]);
+            let mut entry = self.update_entry(range, range.start, range.size, [range.source]);
+            entry.handling.set(Handling::DIRECT, self.is_direct(range));
             if range.end().is_some() && !range.is_empty() {
                 separate.push(entry);
             } else {
@@ -45,8 +46,12 @@ impl Planning<'_> {
             }
         }
         let runs = self.merge_runs(alike.iter(), None, Gaps::Padding);
+        let are_direct = alike.iter().all(|range| self.is_direct(range));
         let entry = |run: &Run| {
-            self.update_entry(first, run.start, Size::bytes(run.len), run.sources.clone())
+            let mut entry =
+                self.update_entry(first, run.start, Size::bytes(run.len), run.sources.clone());
+            entry.handling.set(Handling::DIRECT, are_direct);
+            entry
         };
         let merged: Vec<_> = runs.iter().map(entry).collect();
         if first.request.flags.contains(Flags::PRESENT) {
@@ -67,6 +72,16 @@ impl Planning<'_> {
         let [then, otherwise] =
             [merged, separate].map(|entries| Vec::from_iter(self.append(entries)));
         Some(Step::If { condition: self.terms.guarded(first.block.guard, whole), then, otherwise })
+    }
+
+    /// Whether the range lies beside pointers that the runtime would rewrite: on the host, or once
+    /// for each round of an iterator.
+    fn is_direct(&self, range: &Range) -> bool {
+        let owner = range.owner.and_then(|owner| self.types.get(owner.ty).ok());
+        !range.holds_pointer
+            && owner.is_some_and(|owner| owner.holds_pointer())
+            && (range.request.motion.moves_out()
+                || self.joins.iterated.contains_key(&range.block.base))
     }
 
     fn refuse_both_ways(&mut self, ranges: &[Range]) {

@@ -102,8 +102,9 @@ pub(super) struct Located {
     pub in_union: bool,
     /// Whether reads must allow for a null pointer on the way. The user did not write a mapper's.
     pub cautious: bool,
+    /// While this is 0, whatever is read here is 0 too.
+    pub condition: Option<Quantity>,
     bits: Option<BitField>,
-    condition: Option<Quantity>,
     /// The lengths of the unsized arrays that are still to come, last first.
     extents: Vec<Quantity>,
 }

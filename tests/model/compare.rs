@@ -60,10 +60,8 @@ pub fn device(memory: &Memory, model: &Environment, seen: &[Block], with_counts:
 /// Of the items in the blocks from this serial number on.
 pub fn alignment(mapping: &Mapping, model: &Environment, first_new: usize) {
     for piece in mapping.pieces.iter().filter(|piece| !piece.bytes.is_empty()) {
-        let block = model.block_at(piece.bytes.start).unwrap();
-        if block.serial < first_new {
-            continue;
-        }
+        let new = model.block_at(piece.bytes.start).filter(|block| block.serial >= first_new);
+        let Some(block) = new else { continue };
         let address = block.translate(piece.bytes.start);
         let (bytes, align) = (shown(&piece.bytes), piece.align);
         assert!(

@@ -4,7 +4,7 @@ use omp_map::clause::DirectiveKind::{Data, EnterData, ExitData, Target, Update};
 use omp_map::clause::Modifiers;
 
 use crate::program::{Construct, Listed, Lowering};
-use crate::spec::{Environment, Mapping};
+use crate::spec::{Environment, INFINITE, Mapping};
 
 /// A directive that is about to run on a device.
 pub struct Sample<'a> {
@@ -29,7 +29,7 @@ impl Sample<'_> {
 
 type Feature = (&'static str, fn(&Sample<'_>) -> bool);
 
-pub const ALL: [Feature; 20] = [
+pub const ALL: [Feature; 22] = [
     ("a launch on present data", |s| s.mapping.kind == Target && s.meets_present_data()),
     ("a data region on present data", |s| s.mapping.kind == Data && s.meets_present_data()),
     ("an entry on present data", |s| s.mapping.kind == EnterData && s.meets_present_data()),
@@ -49,6 +49,17 @@ pub const ALL: [Feature; 20] = [
     ("a long chain", |s| s.mapping.pieces.iter().any(|piece| piece.origin.depth > 4)),
     ("an attached pointer", |s| s.device.blocks.iter().any(|block| !block.attached.is_empty())),
     ("a shared block", |s| s.device.blocks.iter().any(|block| block.counts[0] > 1)),
+    ("a resident global", |s| {
+        s.mapping.storage.iter().any(|range| {
+            s.device.block_at(range.start).is_some_and(|block| block.counts[0] == INFINITE)
+        })
+    }),
+    ("a linked global", |s| {
+        s.mapping
+            .pieces
+            .iter()
+            .any(|piece| piece.origin.depth == 0 && piece.origin.pointer.is_some())
+    }),
     ("aliases", |s| {
         s.mapping.any_pair(|a, b| {
             a.bytes == b.bytes && !a.bytes.is_empty() && a.origin.pointer != b.origin.pointer

@@ -22,14 +22,15 @@ use omp_map_tests::{Failure, Result, run_within};
 use crate::machine::EngineKind::{self, Cranelift, Executor, Llvm};
 use crate::machine::Machine;
 
-/// Each test's runtime and engine, and how many sequences it runs by default.
-const TESTS: [(RuntimeVersion, EngineKind, u64); 6] = [
-    (V22, Executor, 800),
-    (V22, Cranelift, 200),
-    (V22, Llvm, 150),
-    (V19, Executor, 400),
-    (V19, Cranelift, 75),
-    (V19, Llvm, 50),
+/// Each test's runtime and engine, whether memory is unified, and how many sequences it runs by default.
+const TESTS: [(RuntimeVersion, EngineKind, bool, u64); 7] = [
+    (V22, Executor, false, 800),
+    (V22, Cranelift, false, 200),
+    (V22, Llvm, false, 150),
+    (V19, Executor, false, 400),
+    (V19, Cranelift, false, 75),
+    (V19, Llvm, false, 50),
+    (V22, Executor, true, 300),
 ];
 
 /// A process can load only one runtime, so each test starts this program again with its position
@@ -45,10 +46,10 @@ fn setting(name: &str) -> Option<u64> {
 }
 
 fn work(position: u64) -> Result {
-    let (version, engine, count) = TESTS[position as usize];
+    let (version, engine, is_unified, count) = TESTS[position as usize];
     let first = setting("MODEL_SEED").unwrap_or(position * 1_000_000);
     let count = setting("MODEL_SEQUENCES").unwrap_or(count);
-    let seen = search::search(&Machine::new(version)?, engine, first..first + count)?;
+    let seen = search::search(&Machine::new(version, is_unified)?, engine, first..first + count)?;
     // Steps that do not conform are left out, so a mistake in the model could leave out everything.
     let mut missing = features::ALL.iter().filter(|(name, _)| !seen.contains_key(*name));
     match missing.next().filter(|_| count >= ENOUGH) {
@@ -72,8 +73,9 @@ fn main() -> Result<ExitCode> {
     if let Some(position) = setting(WORKER) {
         return work(position).map(|()| ExitCode::SUCCESS);
     }
-    let trials = TESTS.iter().enumerate().map(|(position, (version, engine, _))| {
-        let name = format!("{engine:?}::{version}").to_lowercase();
+    let trials = TESTS.iter().enumerate().map(|(position, &(version, engine, is_unified, _))| {
+        let name = if is_unified { "unified".into() } else { format!("{engine:?}") };
+        let name = format!("{name}::{version}").to_lowercase();
         Trial::test(name, move || Ok(start_worker(position)?))
     });
     Ok(libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code())

@@ -54,6 +54,12 @@ pub fn run(
     log(format_args!("{world}"));
     let (host, devices, open) = Default::default();
     let mut state = State { machine, world, host, devices, open, paint };
+    for (number, device) in state.devices.iter_mut().enumerate() {
+        device.is_unified = machine.is_unified;
+        for range in state.world.resident() {
+            device.add_resident(range.clone(), machine.associate(number, &range));
+        }
+    }
     state.repaint();
     let run = Run {
         engine,
@@ -66,7 +72,7 @@ pub fn run(
         run.until_end_of_region();
     }
     for (number, device) in run.state.borrow().devices.iter().enumerate() {
-        device.blocks.iter().for_each(|block| machine.delete(number, block.range.start));
+        device.blocks.iter().for_each(|block| machine.remove(number, block));
     }
     run.features.take()
 }
@@ -101,7 +107,9 @@ impl Run<'_> {
         let scalars: Vec<_> = construct.uses.iter().map(|used| scalar_of(used.variable)).collect();
 
         (self.log)(format_args!("#pragma omp {construct}"));
-        let planner = Planner::new(&world.types).mappers(&world.lowered_mappers);
+        let planner = Planner::new(&world.types)
+            .mappers(&world.lowered_mappers)
+            .unified_memory(state.machine.is_unified);
         let plan = match planner.runtime(state.machine.runtime.version()).plan(&directive) {
             Ok(plan) => plan,
             Err(errors) => {

@@ -11,14 +11,14 @@ use std::process::Command;
 
 use omp_map::RuntimeVersion;
 use omp_map::clause::{Directive, MapType, Place};
-use omp_map::device::{Arch, Image, Offload};
+use omp_map::device::{Arch, Image, Offload, Requires};
 use omp_map::exec::Runtime;
 use omp_map::layout::{CHAR, Scalar, Types};
 use omp_map::plan::{Plan, Planner};
 use omp_map_tests::{Program, Result, runtime_19};
 
 use crate::program::ARENA;
-use crate::spec::{Block, Bytes};
+use crate::spec::{Block, Bytes, INFINITE};
 
 /// How many of the host plugin's devices the programs use.
 pub const DEVICES: usize = 2;
@@ -44,6 +44,8 @@ pub fn memory_at(range: Range<u64>) -> &'static mut [u8] {
 
 pub struct Machine {
     pub runtime: &'static Runtime,
+    /// Whether programs require unified shared memory.
+    pub is_unified: bool,
     /// The id of the kernel for each number of parameters.
     kernels: Vec<u64>,
     body: &'static Cell<*const c_void>,
@@ -55,7 +57,7 @@ pub struct Machine {
 
 impl Machine {
     /// Takes over standard output, to which the runtime prints its tables.
-    pub fn new(version: RuntimeVersion) -> Result<Self> {
+    pub fn new(version: RuntimeVersion, is_unified: bool) -> Result<Self> {
         let runtime = &*Box::leak(Box::new(match version {
             // SAFETY: `make test` puts that version there.
             RuntimeVersion::V19 => unsafe {
@@ -65,6 +67,9 @@ impl Machine {
         }?));
         let body = &*Box::leak(Box::new(Cell::new(std::ptr::null())));
         let mut offload = Offload::new("model", &target_lexicon::HOST, version);
+        if is_unified {
+            offload.require(Requires::UNIFIED_SHARED_MEMORY)?;
+        }
         let kernels: omp_map::Result<Vec<_>> =
             (0..=MOST_PARAMETERS).map(|n| offload.named_kernel(&format!("kernel{n}"), n)).collect();
         // SAFETY: the image holds only those kernels, and there is no other thread.
@@ -94,13 +99,41 @@ impl Machine {
             (delete.operand("a", Scalar::Pointer), delete.operand("d", Scalar::I32));
         delete.map(MapType::Delete, Place::at("block", address, CHAR)).device(device);
         let delete = Planner::new(&Types::host()?).runtime(version).plan(&delete)?;
-        let machine = Self { runtime, kernels, body, output, delete };
+        let machine = Self { runtime, is_unified, kernels, body, output, delete };
         // The first use of a device loads the image, which is better done before any fork.
         (0..DEVICES).for_each(|device| machine.delete(device, ARENA.start));
         Ok(machine)
     }
 
-    pub fn delete(&self, device: usize, address: u64) {
+    /// Calls one of the runtime's routines, all of whose parameters fit in a register.
+    fn call(&self, name: &str, [a, b, c, d, e]: [u64; 5]) -> u64 {
+        type Routine = extern "C" fn(u64, u64, u64, u64, u64) -> u64;
+        let address = self.runtime.address_of(name).unwrap() as usize;
+        // SAFETY: a routine with fewer parameters ignores the other registers.
+        unsafe { std::mem::transmute::<usize, Routine>(address)(a, b, c, d, e) }
+    }
+
+    /// Gives host storage a copy with an infinite count, as an image does for a global, and says where.
+    pub fn associate(&self, device: usize, range: &Range<u64>) -> u64 {
+        let (device, size) = (device as u64, range.end - range.start);
+        let copy = self.call("omp_target_alloc", [size, device, 0, 0, 0]);
+        assert_eq!(
+            self.call("omp_target_associate_ptr", [range.start, copy, size, 0, device]) as i32,
+            0
+        );
+        copy
+    }
+
+    /// Removes a block, whatever its count.
+    pub fn remove(&self, device: usize, block: &Block) {
+        if block.counts[0] != INFINITE {
+            return self.delete(device, block.range.start);
+        }
+        self.call("omp_target_disassociate_ptr", [block.range.start, device as u64, 0, 0, 0]);
+        self.call("omp_target_free", [block.device, device as u64, 0, 0, 0]);
+    }
+
+    fn delete(&self, device: usize, address: u64) {
         // SAFETY: nothing is copied.
         let executor = unsafe { self.runtime.executor() };
         omp_map::emit::standalone(&executor, &self.delete, &[address, device as u64]).unwrap();
@@ -114,20 +147,18 @@ impl Machine {
 
     /// Each device's table as the runtime prints it, with the bytes of each block.
     pub fn tables(&self) -> [Vec<Block>; DEVICES] {
-        let dump = self.runtime.address_of("ompx_dump_mapping_tables").unwrap() as usize;
         let (mut output, mut text) = (&self.output, String::new());
         output.set_len(0).and_then(|()| output.rewind()).unwrap();
-        // SAFETY: it takes and gives nothing.
-        unsafe {
-            std::mem::transmute::<usize, extern "C" fn()>(dump)();
-            libc::fflush(std::ptr::null_mut());
-        }
+        self.call("ompx_dump_mapping_tables", [0; 5]);
+        // SAFETY: null stands for every stream.
+        unsafe { libc::fflush(std::ptr::null_mut()) };
         output.rewind().and_then(|()| output.read_to_string(&mut text)).unwrap();
 
         let mut tables: [Vec<Block>; DEVICES] = Default::default();
         for line in text.lines().filter(|line| line.contains("info: 0x")) {
             let number = |word: &str| match word.strip_prefix("0x") {
                 Some(digits) => u64::from_str_radix(digits, 16).ok(),
+                None if word == "INF" => Some(INFINITE),
                 None => word.parse().ok(),
             };
             let numbers: Vec<_> = line.split_whitespace().filter_map(number).collect();

@@ -101,7 +101,10 @@ pub fn descriptor(
             vec![Access::Field("base_addr".into()), Access::View(Bound::Constant(offset), axes)];
         Item { variable: position, path, subscripts, motion_only, ..Item::default() }
     };
-    (Variable { ty, address, by_value: false, declared: ty }, (0..3).map(section).collect())
+    (
+        Variable { ty, address, by_value: false, declared: ty, global: None },
+        (0..3).map(section).collect(),
+    )
 }
 
 /// The items that mapping a section of a descriptor stands for.

@@ -1,15 +1,15 @@
 //! The front end: from the model's syntax to the library's.
 
 use omp_map::clause::{
-    self, Axis, BinaryOp, Descriptor, Directive, DirectiveKind, Expr, Iteration, MapClause, Mapper,
-    Place, Section,
+    self, Axis, BinaryOp, DeclareTarget, Descriptor, Directive, DirectiveKind, Expr, Iteration,
+    MapClause, Mapper, Place, Section,
 };
 use omp_map::layout::{Scalar, TypeId, Types};
 
 use super::descriptors::Subscript;
 use super::syntax::with_clauses;
 use super::types::{element_of, length_field};
-use super::{Access, Bound, Construct, Listed, Lowering, Target, World};
+use super::{Access, Bound, Construct, Global, Listed, Lowering, Target, World};
 
 pub struct Lowered {
     pub directive: Directive,
@@ -73,6 +73,16 @@ pub fn lower(world: &World, construct: &Construct, value_of: impl Fn(usize) -> u
             let lengths = std::iter::successors(Some((variable.ty, None)), inner).flat_map(|x| x.1);
             let extents: Vec<_> = lengths.map(|len| out.operand(len as i64, Scalar::U64)).collect();
             out.directive.set_extents(handle, extents);
+        }
+        match variable.global {
+            Some(Global::Enter) => {
+                _ = out.directive.set_declare_target(handle, DeclareTarget::Enter)
+            }
+            Some(Global::Link(reference)) => {
+                let reference = out.operand(reference as i64, Scalar::Pointer);
+                out.directive.set_declare_target(handle, DeclareTarget::Link { reference });
+            }
+            None => {}
         }
         if let Some(clause) = used.sharing {
             out.directive.share(clause, handle);

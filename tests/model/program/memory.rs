@@ -96,11 +96,18 @@ impl Memory {
         start
     }
 
-    /// Gives every pointer a value, those of new pointees too.
-    pub fn connect(&mut self, rng: &mut Rng, types: &Types) {
+    /// Makes a value that no pointer will be aimed at.
+    pub fn allocate_unreachable(&mut self, rng: &mut Rng, types: &Types, ty: TypeId) -> u64 {
+        let start = self.allocate(rng, types, ty, 1);
+        self.runs.pop();
+        start
+    }
+
+    /// Gives every pointer a value, those of new pointees too. `fresh` percent get storage of their own.
+    pub fn connect(&mut self, rng: &mut Rng, types: &Types, fresh: u32) {
         let mut done = 0;
         while let Some(slot) = self.slots.get(done).cloned() {
-            if self.bytes.len() < BUDGET && percent(rng, 65) {
+            if self.bytes.len() < BUDGET && percent(rng, fresh) {
                 let is_large = types.size_of(slot.pointee).unwrap() > 16;
                 let count = if is_large { pick(rng, &[1, 1, 2, 3]) } else { rng.u64(1..=8) };
                 let start = self.allocate(rng, types, slot.pointee, count);

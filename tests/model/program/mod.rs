@@ -15,4 +15,4 @@ pub use memory::{ARENA, Memory, Role, Slot};
 pub use steps::{Draw, Sequence, Step, sequences};
 pub use syntax::{Access, Bound, Construct, Item, Listed, Lowering, Target, Use};
 pub use types::{element_of, length_field};
-pub use world::{Variable, World};
+pub use world::{Global, Variable, World};

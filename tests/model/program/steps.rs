@@ -97,8 +97,9 @@ impl Draw {
         };
         let mut attempt = |listed: Vec<Listed>, used: Use| {
             let mut larger = construct.clone();
-            match larger.uses.iter().find(|other| other.variable == used.variable) {
+            match larger.uses.iter_mut().find(|other| other.variable == used.variable) {
                 Some(other) if other.sharing.is_some() => return,
+                Some(other) if !is_launch => other.sharing = used.sharing,
                 Some(_) => {}
                 None => larger.uses.push(used),
             }
@@ -162,7 +163,7 @@ fn default_map(seed: u64) -> (DefaultMap, Category) {
     (behavior, pick(rng, &[All, Scalar, Pointer, Aggregate]))
 }
 
-/// A variable that is in no map clause.
+/// A variable that need not be in a map clause.
 fn other_use(world: &World, is_launch: bool, seed: u64) -> Use {
     use Sharing::{Firstprivate, HasDeviceAddr, IsDevicePtr, Private, UseDeviceAddr, UseDevicePtr};
     let rng = &mut Rng::with_seed(seed);
@@ -172,7 +173,7 @@ fn other_use(world: &World, is_launch: bool, seed: u64) -> Use {
     let sharing = match (is_launch, is_pointer) {
         (false, true) => Some(UseDevicePtr),
         (false, false) => (!chosen.by_value).then_some(UseDeviceAddr),
-        (true, _) if percent(rng, 70) => None,
+        (true, _) if chosen.global.is_some() || percent(rng, 70) => None,
         (true, true) => Some(pick(rng, &[Firstprivate, Private, IsDevicePtr])),
         (true, false) if chosen.by_value => Some(Firstprivate),
         (true, false) => Some(pick(rng, &[Firstprivate, Firstprivate, Private, HasDeviceAddr])),

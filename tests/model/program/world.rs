@@ -1,16 +1,17 @@
 //! Everything that a program declares.
 
 use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
 
 use fastrand::Rng;
 use omp_map::clause::{Mapper, Mappers};
-use omp_map::layout::{Kind, TypeId, Types};
+use omp_map::layout::{Kind, LONG, TypeId, Types};
 
 use super::descriptors::descriptor;
 use super::items::ItemMaker;
 use super::lower::lower_mapper;
 use super::marks::Marks;
-use super::types::{TypeMaker, percent};
+use super::types::{TypeMaker, percent, pick};
 use super::{ARENA, Item, Listed, Memory};
 use crate::spec::fits_the_data;
 
@@ -22,6 +23,15 @@ pub struct Variable {
     pub by_value: bool,
     /// The type that the planner is given, in which array lengths may be left to run time.
     pub declared: TypeId,
+    pub global: Option<Global>,
+}
+
+/// The clause of a `declare target` directive.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Global {
+    Enter,
+    /// With the address of the pointer through which device code reaches the variable.
+    Link(u64),
 }
 
 pub struct World {
@@ -64,13 +74,18 @@ impl World {
             address: memory.allocate(rng, &types, ty, 1),
             by_value: types.get(ty).unwrap().scalar().is_some() && percent(rng, 40),
             declared: if percent(rng, 20) { without_lengths(&mut types, ty) } else { ty },
+            global: None,
         });
         let variables = variables.collect();
-        memory.connect(rng, &types);
+        let fresh = pick(rng, &[65, 65, 65, 20]);
+        memory.connect(rng, &types, fresh);
 
         let (mappers, lowered_mappers, families) = Default::default();
         let mut world =
             Self { types, records, variables, memory, mappers, marks, lowered_mappers, families };
+        if percent(rng, 25) {
+            world.declare_targets(rng);
+        }
         world.derive_mappers();
         world.add_mappers_and_families(rng);
         if percent(rng, 15) {
@@ -80,6 +95,30 @@ impl World {
             world.families.extend(sections.into_iter().map(|section| vec![section]));
         }
         world
+    }
+
+    fn declare_targets(&mut self, rng: &mut Rng) {
+        for variable in self.variables.iter_mut().filter(|variable| !variable.by_value) {
+            variable.global = match rng.u32(..3) {
+                0 => Some(Global::Enter),
+                1 => {
+                    let reference = self.memory.allocate_unreachable(rng, &self.types, LONG);
+                    self.memory.store(reference, 8, variable.address);
+                    Some(Global::Link(reference))
+                }
+                _ => None,
+            };
+        }
+    }
+
+    /// The storage that every device has from the start.
+    pub fn resident(&self) -> impl Iterator<Item = Range<u64>> {
+        self.variables.iter().filter_map(|variable| match variable.global? {
+            Global::Enter => {
+                Some(variable.address..variable.address + self.types.size_of(variable.ty).unwrap())
+            }
+            Global::Link(reference) => Some(reference..reference + 8),
+        })
     }
 
     fn derive_mappers(&mut self) {
@@ -98,7 +137,8 @@ impl World {
 
     /// The items that stand for the variable as a closure, if it can be one.
     pub fn closure(&self, variable: usize) -> Option<Vec<Listed>> {
-        let ty = Some(self.variables[variable].ty).filter(|ty| self.records.contains(ty))?;
+        let Variable { ty, global, .. } = self.variables[variable];
+        let ty = Some(ty).filter(|ty| self.records.contains(ty) && global.is_none())?;
         Some(self.marks.as_ref()?.closure(&self.types, variable, ty))
     }
 
@@ -157,6 +197,9 @@ impl Display for World {
             write!(f, "{name} v{position} @{}", variable.address - ARENA.start)?;
             if variable.declared != variable.ty {
                 write!(f, ", declared {}", self.types.name(variable.declared))?;
+            }
+            if let Some(global) = variable.global {
+                write!(f, ", declare target {global:x?}")?;
             }
             writeln!(f, "{}", if variable.by_value { ", by value" } else { "" })?;
         }

@@ -5,7 +5,7 @@ use omp_map::layout::Kind;
 
 use super::pieces::Piece;
 use super::{Environment, Mapping};
-use crate::program::{Access, Construct, Use, World};
+use crate::program::{Access, Construct, Global, Use, Variable, World};
 
 /// A variable's data-mapping or data-sharing attribute.
 pub enum Attribute {
@@ -26,7 +26,10 @@ pub fn attribute(world: &World, construct: &Construct, used: &Use) -> Attribute 
     if construct.kind != DirectiveKind::Target || !used.in_region {
         return Attribute::Untouched;
     }
-    let ty = world.variables[used.variable].ty;
+    let Variable { ty, global, .. } = world.variables[used.variable];
+    if global == Some(Global::Enter) {
+        return Attribute::Untouched;
+    }
     let category = match world.types.get(ty).unwrap().kind() {
         Kind::Pointer(_) => Category::Pointer,
         Kind::Number(_) | Kind::Opaque(_) => Category::Scalar,
@@ -49,13 +52,16 @@ pub fn attribute(world: &World, construct: &Construct, used: &Use) -> Attribute 
     if !paths.clone().all(follows_pointer) {
         return Attribute::Listed;
     }
+    let implicit = |map_type| Attribute::Implicit(map_type, Modifiers::empty());
+    if global.is_some() {
+        return implicit(MapType::ToFrom);
+    }
     let is_base = paths.next().is_some();
     if category == Category::Pointer && is_base {
         return Attribute::Translated;
     }
 
     let applies = |&(_, to): &(DefaultMap, Category)| to == Category::All || to == category;
-    let implicit = |map_type| Attribute::Implicit(map_type, Modifiers::empty());
     match construct.default_map.filter(applies).map_or(DefaultMap::Default, |clause| clause.0) {
         DefaultMap::Default if category == Category::Pointer => Attribute::Translated,
         DefaultMap::Default if category == Category::Aggregate => implicit(MapType::ToFrom),
@@ -92,7 +98,7 @@ pub fn expected_capture(
     used: &Use,
     (mapping, device): (&Mapping, &Environment),
 ) -> Expected {
-    let address = world.variables[used.variable].address;
+    let Variable { address, global, .. } = world.variables[used.variable];
     let translated = |value: u64, depth: usize| {
         let is_own =
             |piece: &&Piece| (piece.origin.variable, piece.origin.depth) == (used.variable, depth);
@@ -104,11 +110,19 @@ pub fn expected_capture(
         let starts = own.iter().map(|piece| piece.bytes.start);
         let mut translations =
             device.translations(value, starts.chain((own.is_empty() || is_vague).then_some(value)));
+        // `use_device_*` may also match another path's item, which holds the address itself.
+        let holder = device.block_at(value).filter(|_| used.sharing.is_some());
+        let is_listed = mapping.pieces.iter().any(|piece| piece.origin.base == value);
+        translations.allowed.extend(
+            holder.filter(|_| is_listed && own.len() > 1).map(|block| block.translate(value)),
+        );
         translations.allowed.extend((!translations.is_required || is_vague).then_some(value));
         translations.allowed
     };
     match attribute(world, construct, used) {
         Attribute::Untouched => Expected::Nothing,
+        // Device code reaches a global by its symbol.
+        Attribute::Listed | Attribute::Implicit(..) if global.is_some() => Expected::Nothing,
         Attribute::Listed | Attribute::Implicit(..) | Attribute::Shared(Sharing::UseDeviceAddr) => {
             Expected::Address(translated(address, 0))
         }

@@ -31,6 +31,9 @@ impl Bytes {
     }
 }
 
+/// The count of a block that no directive can remove.
+pub const INFINITE: u64 = u64::MAX;
+
 /// Host storage that has corresponding storage on the device.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
@@ -84,6 +87,8 @@ pub struct Environment {
     pub blocks: Vec<Block>,
     /// That of the next block.
     pub serial: usize,
+    /// Whether the program requires unified shared memory, so that only `close` makes a block.
+    pub is_unified: bool,
 }
 
 /// The runtime's choice if it is one of those allowed, or else the first of them.
@@ -118,7 +123,7 @@ impl Mapping {
         let items = self.storage.iter().filter(|range| overlap(range, &block.range)).count();
         // OpenMP does not say whether a zero-length section counts.
         let most = items + self.empty_inside(block).count();
-        (u64::from(items > 0)..=most as u64).collect() // Liberty 5.
+        (u64::from(items > 0)..=most as u64).collect()
     }
 
     /// Which of a block's counts the directive changes.
@@ -138,7 +143,7 @@ impl Environment {
         let holder = self.block_at(address).filter(|block| block.is_attached(address));
         holder.is_some_and(|holder| {
             let own = holder.bytes.integer(address..address + 8);
-            self.blocks.iter().any(|block| own == Some(block.translate(value)))
+            self.is_unified || self.blocks.iter().any(|block| own == Some(block.translate(value)))
         })
     }
 
@@ -175,7 +180,7 @@ impl Environment {
     pub fn enter(&mut self, mapping: &Mapping, host: &Bytes, seen: &[Block]) -> Taken {
         let first_new = self.serial;
         for range in &mapping.storage {
-            if self.block_at(range.start).is_none() {
+            if self.needs_block(mapping, range, seen) && self.block_at(range.start).is_none() {
                 let is_allowed = |own: &&Range<u64>| {
                     contains(own, range)
                         && mapping.reach.iter().any(|most| contains(most, own))
@@ -195,7 +200,7 @@ impl Environment {
             let block = &mut self.blocks[index];
             let now = seen_as(seen, &block.range).map(|now| now.counts[count]);
             let change = choose(&changes, now.map(|now| now.wrapping_sub(block.counts[count])));
-            block.counts[count] += change;
+            block.counts[count] = block.counts[count].saturating_add(change);
             taken.0.insert(block.serial, change);
 
             for piece in mapping.inside(block).filter(|piece| piece.effect.to) {
@@ -209,20 +214,36 @@ impl Environment {
         taken
     }
 
+    /// Under unified memory, what is `close` needs one, and what is listed with it may have one.
+    fn needs_block(&self, mapping: &Mapping, range: &Range<u64>, seen: &[Block]) -> bool {
+        let has_one = seen.iter().any(|block| contains(&block.range, range));
+        let mut close = mapping.pieces.iter().filter(|piece| piece.effect.has(Modifiers::CLOSE));
+        !self.is_unified || close.any(|piece| has_one || overlap(range, &piece.bytes))
+    }
+
+    /// Adds a `declare target` variable, whose copy is at `device`.
+    pub fn add_resident(&mut self, range: Range<u64>, device: u64) {
+        self.add(Block { range, device, counts: [INFINITE, 0], ..Block::default() });
+    }
+
+    fn add(&mut self, block: Block) {
+        let values = block.range.clone().map(|_| None).collect();
+        let bytes = Bytes { start: block.range.start, values };
+        self.blocks.push(Block { bytes, serial: self.serial, ..block });
+        self.serial += 1;
+        self.blocks.sort_by_key(|block| block.range.start);
+    }
+
     fn create(&mut self, mapping: &Mapping, range: Range<u64>, seen: &[Block]) {
         let mut block = Block {
             device: seen_as(seen, &range).map_or(0, |block| block.device),
-            bytes: Bytes { start: range.start, values: range.clone().map(|_| None).collect() },
             range,
-            serial: self.serial,
             ..Block::default()
         };
         let highest_base = mapping.inside(&block).map(|piece| piece.origin.base).max();
-        block.base =
-            highest_base.filter(|&base| base < block.range.start && !mapping.is_built_at_run_time);
-        self.serial += 1;
-        self.blocks.push(block);
-        self.blocks.sort_by_key(|block| block.range.start);
+        let is_certain = !mapping.is_built_at_run_time && !self.is_unified;
+        block.base = highest_base.filter(|&base| base < block.range.start && is_certain);
+        self.add(block);
     }
 
     fn attach(&mut self, mapping: &Mapping, pointer: u64, first_new: usize, seen: &[Block]) {
@@ -235,7 +256,8 @@ impl Environment {
         let is_due = |piece: &&Piece| {
             let pointee = self.matching(piece.bytes.start).map(|(block, _)| block.serial);
             let is_either_new = pointee.max(Some(self.blocks[holder].serial)) >= Some(first_new);
-            is_either_new || piece.effect.has(Modifiers::ATTACH_ALWAYS)
+            let is_linked = piece.origin.depth == 0;
+            is_either_new || is_linked || piece.effect.has(Modifiers::ATTACH_ALWAYS)
         };
         let mut translations =
             self.translations(value, pointees().filter(is_due).map(|piece| piece.bytes.start));
@@ -243,7 +265,10 @@ impl Environment {
         if is_empty || !translations.allowed.is_empty() {
             translations.allowed = self.translations(value, starts()).allowed;
         }
-        // A pointer that no item lists is present only by liberty 4, and runtime 19 attaches to no
+        if self.is_unified {
+            translations.allowed.push(value);
+        }
+        // A pointer that no item lists is present only by chance, and runtime 19 attaches to no
         // extended address range.
         let is_listed = mapping.pieces.iter().any(|piece| piece.bytes.contains(&pointer));
         translations.is_required = (is_listed || self.blocks[holder].serial < first_new)
@@ -264,6 +289,9 @@ impl Environment {
     pub fn exit(&mut self, mapping: &Mapping, taken: &Taken, host: &mut Bytes, seen: &[Block]) {
         let count = mapping.count();
         let outcomes = |block: &Block| {
+            if block.counts[count] == INFINITE {
+                return vec![INFINITE];
+            }
             let own = taken.0.get(&block.serial).map(|&change| vec![change]);
             let changes = own.unwrap_or_else(|| mapping.changes(block));
             let mut left: Vec<_> =

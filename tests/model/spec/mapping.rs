@@ -92,8 +92,16 @@ impl Mapping {
 
         let on_target = pieces.iter().filter(|_| construct.kind == DirectiveKind::Target);
         let by_base = hulls(on_target.map(|piece| (piece.origin.base, piece)));
-        let may_share: Vec<_> = containers.values().chain(by_base.values()).cloned().collect();
+        let structures = || filled().flat_map(|piece| &piece.structure);
+        let by_structure = hulls(structures().flat_map(|own| {
+            filled().filter(|piece| contains(own, &piece.bytes)).map(|piece| (own.start, piece))
+        }));
+        let may_share: Vec<_> =
+            (containers.values().chain(by_base.values()).chain(by_structure.values()))
+                .cloned()
+                .collect();
         let reach = joined([&storage[..], &wholes, &may_share].concat(), is_built_at_run_time);
+        wholes.extend(by_structure.into_values());
         if is_built_at_run_time {
             wholes.extend(may_share);
         }

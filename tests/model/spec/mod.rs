@@ -1,26 +1,24 @@
 //! An executable model of the device data environment of OpenMP 5.2 (sections 5.8 and 13.5 to
 //! 13.9), which shares no code with the planner. It works on bytes and plain addresses.
 //!
-//! Where more than one outcome is right, the model takes the one that the runtime shows. Besides
-//! the choices that OpenMP leaves open, it grants the library these liberties:
+//! It grants the library one liberty. A list that is built at run time (a mapper on an array, an
+//! iterator, a recursive mapper) may take a pointer for attached when pointer and pointee are both
+//! present already. So an exit need not copy such a pointer back.
 //!
-//! 1. A directive whose list is built at run time (a mapper on an array, an iterator, a recursive
-//!    mapper) may attach a pointer when pointer and pointee were both present already.
-//! 2. On `target`, each pointer on the way to a listed pointee of a variable that the region uses
-//!    is mapped `to`.
-//! 3. A pointer that a mapper follows gets storage even if the mapper does not list it. An array
-//!    with a mapper is one block, which may hold its unlisted members too.
-//! 4. The bytes between listed members of one struct are present, with unspecified values. On
-//!    `target`, so are those between listed parts of one array.
-//! 5. Disjoint or empty list items that lie in one block, which was present already, may each
-//!    change its count. If that frees the block they need not be copied back, except by
-//!    `target exit data` from a count of 1.
-//! 6. In a list that is built at run time, adjacent pieces may share a block.
-//! 7. An update that copies the same bytes back twice may read bounds after it has overwritten them.
-//! 8. A pointer that a mapper follows at run time need not be copied back, attached or not.
+//! In two places the runtime cannot be made to do as OpenMP says, and the model allows what it does:
 //!
-//! Programs that break OpenMP's rules are left out, and so are those in which an unrelated item
-//! starts between two parts that the library joins at run time. It leaves such parts apart.
+//! - Disjoint items in one block that was present already may each change its count.
+//! - A copy back may give its old value to an attached pointer that the host has changed since.
+//!
+//! OpenMP does not say which unlisted bytes get storage. The model holds the library to these:
+//!
+//! - The bytes between listed members of one struct. On `target`, those between parts of one array.
+//! - On `target`, each pointer on the way to a listed pointee of a variable that the region uses.
+//! - Each pointer that a mapper follows, and the unlisted members in an array that has a mapper.
+//!
+//! Adjacent pieces of a run-time list may share a block. Wherever else more than one outcome is
+//! right, the model takes the one that the runtime shows. Programs that break OpenMP's rules are
+//! left out.
 
 mod captures;
 mod environment;
@@ -29,6 +27,6 @@ mod paths;
 mod pieces;
 
 pub use captures::{Expected, expected_capture};
-pub use environment::{Block, Bytes, Environment, Taken};
+pub use environment::{Block, Bytes, Environment, INFINITE, Taken};
 pub use mapping::Mapping;
 pub use pieces::fits_the_data;

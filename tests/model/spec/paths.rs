@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use omp_map::layout::{Kind, TypeId};
 
-use crate::program::{Access, Bound, Item, World, element_of, length_field};
+use crate::program::{Access, Bound, Global, Item, Variable, World, element_of, length_field};
 
 /// How a subscript that is an iterator starts in an object's name.
 pub const ITERATED: &str = "[at ";
@@ -20,6 +20,8 @@ pub struct Object {
     pub name: String,
     /// The structs and sections of the same storage that hold it, each with the part that it is in.
     pub containers: Vec<(String, String)>,
+    /// The bytes of the outermost of those structs.
+    pub structure: Option<Range<u64>>,
     pub origin: Origin,
 }
 
@@ -48,10 +50,12 @@ pub struct Selection {
 
 impl Object {
     pub fn variable(world: &World, variable: usize) -> Self {
-        let (address, ty) = (world.variables[variable].address, world.variables[variable].ty);
-        let origin = Origin { variable, depth: 0, pointer: None, base: address };
+        let Variable { address, ty, global, .. } = world.variables[variable];
+        let pointer =
+            if let Some(Global::Link(reference)) = global { Some(reference) } else { None };
+        let origin = Origin { variable, depth: 0, pointer, base: address };
         let (align, name) = (world.types.get(ty).unwrap().align(), format!("v{variable}"));
-        Self { address, ty, align, name, containers: Vec::new(), origin }
+        Self { address, ty, align, name, containers: Vec::new(), structure: None, origin }
     }
 
     pub fn bytes(&self, world: &World) -> Range<u64> {
@@ -73,6 +77,7 @@ impl Object {
             align: self.align.min(field.align),
             name: format!("{}.{name}", self.name),
             containers: [self.containers_of(name.into()), vec![(by_address, name.into())]].concat(),
+            structure: self.structure.clone().or(Some(self.bytes(world))),
             origin: self.origin,
         }
     }
@@ -88,6 +93,7 @@ impl Object {
             align: world.types.get(ty).unwrap().align(),
             name: self.name.clone(),
             containers: Vec::new(),
+            structure: None,
             origin: Origin { variable, depth: depth + 1, pointer, base },
         }
     }

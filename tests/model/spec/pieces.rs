@@ -8,7 +8,7 @@ use omp_map::layout::{Kind, TypeId};
 
 use super::captures::{Attribute, attribute};
 use super::paths::{ITERATED, Object, Origin, Selection, iterations, select};
-use crate::program::{Access, Construct, Item, Listed, World};
+use crate::program::{Access, Construct, Item, Listed, Use, World};
 
 /// What a clause does to some bytes. With neither direction it is `alloc` or `release`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -52,12 +52,14 @@ pub struct Piece {
     pub effect: Effect,
     /// Pieces in different parts of one container are allocated together, with what lies between.
     pub containers: Vec<(String, String)>,
+    /// The outermost struct that the path leads into.
+    pub structure: Option<Range<u64>>,
     pub align: u64,
     pub origin: Origin,
     /// Whether it is a whole variable that no clause lists.
     pub is_implicit: bool,
     pub is_from_mapper: bool,
-    /// Whether it is there by liberty 2, and an iterator chooses it.
+    /// Whether it is a pointer on a kernel's way to a pointee, and an iterator chooses it.
     is_iterated_pointer: bool,
 }
 
@@ -97,7 +99,7 @@ impl<'w> Pieces<'w> {
                 effect.modifiers |= Modifiers::ATTACH_ALWAYS;
             }
             let is_used = construct.uses.iter().any(|u| u.variable == item.variable && u.in_region);
-            let modifiers = *modifiers & Modifiers::OMPX_HOLD;
+            let modifiers = *modifiers & (Modifiers::OMPX_HOLD | Modifiers::CLOSE);
             let on_pointers = is_used.then_some(Effect::new(Some(MapType::To), modifiers));
             pieces.item(&Object::variable(world, item.variable), item, effect, on_pointers)?;
         }
@@ -120,7 +122,9 @@ impl<'w> Pieces<'w> {
         }
         pieces.leave_out_covered_pointers()?;
         // A region reaches all the listed parts of a variable, or of its pointee, from one address.
-        for used in construct.uses.iter().filter(|used| used.in_region) {
+        let is_passed =
+            |used: &&Use| used.in_region && world.variables[used.variable].global.is_none();
+        for used in construct.uses.iter().filter(is_passed) {
             let depth =
                 usize::from(matches!(attribute(world, construct, used), Attribute::Translated));
             let is_own = |origin: Origin| (origin.variable, origin.depth) == (used.variable, depth);
@@ -131,7 +135,7 @@ impl<'w> Pieces<'w> {
         Some(pieces)
     }
 
-    /// Liberty 2 is not taken for an array of pointers that other items map, which must then have
+    /// Such pointers get no storage in an array that other items map, which must then have
     /// all the pointers that the region needs.
     fn leave_out_covered_pointers(&mut self) -> Option<()> {
         let (pointers, mut others): (Vec<_>, Vec<_>) =
@@ -165,6 +169,7 @@ impl<'w> Pieces<'w> {
             bytes,
             effect,
             containers,
+            structure: object.structure.clone(),
             align,
             origin,
             is_implicit: false,
@@ -173,7 +178,7 @@ impl<'w> Pieces<'w> {
         });
     }
 
-    /// `on_pointers` is what happens to the pointers on the item's path, by liberties 2 and 3.
+    /// `on_pointers` is what happens to the pointers on the item's path.
     fn item(
         &mut self,
         root: &Object,

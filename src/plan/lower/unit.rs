@@ -126,8 +126,9 @@ impl Planning<'_> {
         let address = self.address(pointer);
         // A `link` variable must be reachable, whatever has made it present.
         let is_linked = ranges[0].block.depth == 0;
-        if is_linked && self.kind() == DirectiveKind::Target && head.flags.contains(Flags::IMPLICIT)
-        {
+        let is_implicit =
+            head.flags.contains(Flags::IMPLICIT) && !self.joins.iterated.contains_key(&head.base);
+        if is_linked && is_implicit && self.kind() == DirectiveKind::Target {
             // ATTACH would look only at the first byte, which may lie outside the present part.
             let entry = head.member(Flags::IMPLICIT);
             return Some(Entry { base: address, flags: entry.flags | Flags::PTR_AND_OBJ, ..entry });

@@ -39,7 +39,7 @@ pub struct Diagnostic {
 }
 
 /// The faults of the first construct that has any.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Diagnostics(pub Vec<Diagnostic>);
 
 pub(crate) type Result<T, E = Diagnostics> = std::result::Result<T, E>;
@@ -48,6 +48,20 @@ impl Diagnostics {
     pub(crate) fn new(origin: impl Into<Origin>, message: impl Into<String>) -> Self {
         let (origin, message) = (origin.into(), message.into());
         Self(vec![Diagnostic { origin, message, code: None, help: None, note: None }])
+    }
+
+    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0[0].help = Some(help.into());
+        self
+    }
+
+    /// Keeps any faults, so that the search for others can go on.
+    pub(crate) fn note<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|faults| self.0.extend(faults.0)).ok()
+    }
+
+    pub(crate) fn into_result(self) -> Result<()> {
+        if self.0.is_empty() { Ok(()) } else { Err(self) }
     }
 }
 
@@ -79,4 +93,13 @@ pub(crate) fn error<T>(origin: impl Into<Origin>, message: impl Into<String>) ->
 /// Refuses valid C or OpenMP that lies outside minicc's subset.
 pub(crate) fn unsupported<T>(origin: impl Into<Origin>, what: impl std::fmt::Display) -> Result<T> {
     error(origin, format!("minicc does not support {what}"))
+}
+
+/// The same, with what to write instead.
+pub(crate) fn unsupported_with_help<T>(
+    origin: impl Into<Origin>,
+    what: impl std::fmt::Display,
+    help: &str,
+) -> Result<T> {
+    unsupported(origin, what).map_err(|fault| fault.with_help(help))
 }

@@ -4,9 +4,12 @@ use omp_map::clause::{
     self, Category, DefaultMap, Item, Iteration, MapClause, MapType, Mapper, Modifiers,
 };
 use omp_map::plan::{Plan, Planner};
+use rustc_hash::FxHashSet;
 
 use super::item::{Context, Draft};
-use crate::diagnostic::{At, Diagnostics, Result, error, unsupported};
+use crate::diagnostic::{
+    At, Diagnostic, Diagnostics, Result, error, unsupported, unsupported_with_help,
+};
 use crate::ir::Scalar;
 use crate::ir::Signedness::Unsigned;
 use crate::sema::Sema;
@@ -14,7 +17,7 @@ use crate::sema::scope::{Storage, VariableId};
 use crate::sema::types::Type;
 use crate::syntax::Directive;
 use crate::syntax::literal::decode_identifiers;
-use crate::syntax::pragma::{Binding, Clause, Word};
+use crate::syntax::pragma::{Binding, Clause, IteratorRange, Word};
 
 fn sharing(name: &str) -> Option<clause::Sharing> {
     use clause::Sharing as S;
@@ -33,13 +36,25 @@ fn unknown<T>(word: &Word, clause: &Clause) -> Result<T> {
     unsupported(word.span, format_args!("`{}` in `{}`", word.text, clause.name.text))
 }
 
+fn modifier(word: &Word, clause: &Clause) -> Result<Modifiers> {
+    Ok(match &*word.text {
+        "always" => Modifiers::ALWAYS,
+        "close" => Modifiers::CLOSE,
+        "present" => Modifiers::PRESENT,
+        "ompx_hold" => Modifiers::OMPX_HOLD,
+        "self" => Modifiers::SELF,
+        "attach(always)" => Modifiers::ATTACH_ALWAYS,
+        "attach(auto)" => Modifiers::empty(),
+        _ => return unknown(word, clause),
+    })
+}
+
 /// In OpenMP 6.0 `delete` is a modifier, so `map(delete, from: …)` is two of the library's clauses.
-fn map_clauses(clause: &Clause, is_exit: bool) -> Result<Vec<MapClause>> {
+fn map_clauses(clause: &Clause, is_exit: bool, faults: &mut Diagnostics) -> Vec<MapClause> {
     let mut deletes = false;
     let mapper = clause.mapper.as_ref().map(|name| decode_identifiers(&name.text).into());
     let mut map = MapClause { mapper, ..MapClause::default() };
-    // `to(…)` and `from(…)` are named after their map types.
-    for word in clause.modifiers.iter().chain((clause.name.text != "map").then_some(&clause.name)) {
+    let mut add = |word: &Word| {
         let map_type = match &*word.text {
             "to" => MapType::To,
             "from" => MapType::From,
@@ -49,27 +64,32 @@ fn map_clauses(clause: &Clause, is_exit: bool) -> Result<Vec<MapClause>> {
             "release" => MapType::Release,
             "delete" if !deletes => {
                 deletes = true;
-                continue;
+                return Ok(());
             }
             name => {
-                let is_lowercase = !name.contains(|c: char| c.is_ascii_uppercase());
-                match Modifiers::from_name(&name.to_ascii_uppercase()).filter(|_| is_lowercase) {
-                    Some(modifier) if map.modifiers.contains(modifier) => {
-                        return error(word.span, format!("`{name}` is repeated"));
-                    }
-                    Some(modifier) => map.modifiers |= modifier,
-                    None => return unknown(word, clause),
+                let modifier = modifier(word, clause)?;
+                if map.modifiers.intersects(modifier) {
+                    return error(word.span, format!("`{name}` is repeated"));
                 }
-                continue;
+                map.modifiers |= modifier;
+                return Ok(());
             }
         };
-        if map.map_type.replace(map_type).is_some() {
+        if map.map_type.is_some() {
             return error(word.span, "a clause has only one map type");
         }
+        map.map_type = Some(map_type);
+        Ok(())
+    };
+    // `to(…)` and `from(…)` are named after their map types.
+    for word in
+        (clause.name.text != "map").then_some(&clause.name).into_iter().chain(&clause.modifiers)
+    {
+        faults.note(add(word));
     }
     let deletion = deletes.then(|| MapClause { map_type: Some(MapType::Delete), ..map.clone() });
     let is_subsumed = deletes && matches!(map.map_type, None | Some(MapType::Release));
-    Ok((!is_subsumed).then_some(map).into_iter().chain(deletion).collect())
+    (!is_subsumed).then_some(map).into_iter().chain(deletion).collect()
 }
 
 fn default_map(clause: &Clause, shares_memory: bool) -> Result<(DefaultMap, Category)> {
@@ -113,45 +133,68 @@ pub fn guards_offloading(directive: Directive, clause: &Clause) -> Result<bool> 
 }
 
 impl<'a> Sema<'a> {
-    /// Evaluates the clauses that the library knows, in the order written.
+    /// Evaluates the clauses that the library knows, in the order written. If there are `faults`
+    /// already, or it finds some, it fails with those of all the items.
     pub(super) fn draft(
         &mut self,
         directive: Directive<'a>,
         kind: clause::DirectiveKind,
+        mut faults: Diagnostics,
     ) -> Result<Draft<'a>> {
         let mut library = clause::Directive::new(kind);
         library.at(self.library_span(directive.pragma.span), &decode_identifiers(self.frame.name));
         let mut draft = Draft::new(library);
         let mut context = Context { draft: Some(&mut draft), ..Context::default() };
-        let (mut mapped, mut shared, mut faults) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut mapped, mut shared) = (Vec::new(), Vec::new());
         for clause in &directive.pragma.clauses {
-            let outcome = match (&*clause.name.text, sharing(&clause.name.text)) {
-                ("map" | "to" | "from", _) => {
-                    self.map_items(&mut context, directive, clause, &mut mapped)
+            match (&*clause.name.text, sharing(&clause.name.text), &mut context.draft) {
+                ("map" | "to" | "from", ..) => {
+                    mapped.extend(self.map_items(&mut context, directive, clause, &mut faults))
                 }
-                (_, Some(sharing)) => directive.operands(clause).try_for_each(|item| {
-                    if self.is_shared_with_target(directive, sharing, item) {
-                        shared.push((sharing, self.item(&mut context, item)?));
+                (_, Some(sharing), _) => {
+                    for item in directive.operands(clause) {
+                        if self.is_shared_with_target(directive, sharing, item) {
+                            let item = faults.note(self.item(&mut context, item));
+                            shared.extend(item.map(|item| (sharing, item)));
+                        }
                     }
-                    Ok(())
-                }),
-                _ => context
-                    .draft
-                    .as_mut()
-                    .map_or(Ok(()), |draft| self.setting(draft, directive, clause)),
-            };
-            faults.extend(outcome.err().into_iter().flat_map(|diagnostics| diagnostics.0));
+                }
+                (.., Some(draft)) => _ = faults.note(self.setting(draft, directive, clause)),
+                _ => {}
+            }
         }
-        if !faults.is_empty() {
-            return Err(Diagnostics(faults));
+        for item in self.unmapped_results(directive) {
+            let item = faults.note(self.item(&mut context, item));
+            mapped.extend(item.map(|item| (MapType::ToFrom.into(), item)));
         }
+        let needs_items = kind != clause::DirectiveKind::Target;
+        let is_emptied = needs_items && mapped.is_empty() && shared.is_empty();
         for (clause, item) in mapped {
             draft.directive.map(clause, item);
         }
         for (sharing, item) in shared {
             draft.directive.share(sharing, item);
         }
-        Ok(draft)
+        if faults.0.is_empty() {
+            return Ok(draft);
+        }
+        // The library checks the items that are left, and must not miss the others.
+        for variable in draft.variables.values() {
+            draft.directive.set_unused(variable);
+        }
+        let others = if is_emptied { None } else { self.plan(&draft, directive).err() };
+        Err(self.merged(faults, others))
+    }
+
+    /// minicc's faults, one for each place, and the library's at other places, in source order.
+    pub(super) fn merged(&self, mut own: Diagnostics, library: Option<Diagnostics>) -> Diagnostics {
+        let (start, mut seen) =
+            (|fault: &Diagnostic| self.source.span(fault.origin).start, FxHashSet::default());
+        own.0.retain(|fault| seen.insert(start(fault)));
+        let others = library.unwrap_or_default().0.into_iter();
+        own.0.extend(others.filter(|fault| !seen.contains(&start(fault))));
+        own.0.sort_by_key(start);
+        own
     }
 
     fn setting(
@@ -190,48 +233,58 @@ impl<'a> Sema<'a> {
         Ok(())
     }
 
+    /// The items of a clause that have no fault.
     fn map_items(
         &mut self,
         context: &mut Context<'_, 'a>,
         directive: Directive<'a>,
         clause: &'a Clause,
-        mapped: &mut Vec<(MapClause, Item)>,
-    ) -> Result<()> {
-        let mut maps = map_clauses(clause, directive.pragma.name == "target exit data")?;
-        let outcome = self.scoped(|sema| {
+        faults: &mut Diagnostics,
+    ) -> Vec<(MapClause, Item)> {
+        let mut maps = map_clauses(clause, directive.pragma.name == "target exit data", faults);
+        let mapped = self.scoped(|sema| {
             for range in &clause.iterators {
-                let begin = sema.bound(context, directive.operand(range.begin))?;
-                let end = sema.bound(context, directive.operand(range.end))?;
-                let step = range
-                    .step
-                    .map_or(Ok(1.into()), |step| sema.bound(context, directive.operand(step)))?;
-                let iteration = Iteration::new(
-                    &decode_identifiers(&range.variable.name.text),
-                    begin,
-                    end,
-                    step,
-                );
-                let id = sema.declare_binding(directive, &range.variable)?;
-                if !sema.variables[id.0].ty.is_integer() {
-                    return unsupported(
-                        range.variable.name.span,
-                        "an iterator that is not an integer",
-                    );
-                }
-                context.iterators.insert(id, iteration.value());
+                let iteration = sema.iteration(context, directive, range, faults)?;
                 maps.iter_mut().for_each(|map| map.iterators.push(iteration.clone()));
             }
-            let mut faults = Vec::new();
+            let mut mapped = Vec::new();
             for item in directive.operands(clause) {
-                match sema.item(context, item) {
-                    Ok(item) => mapped.extend(maps.iter().map(|map| (map.clone(), item.clone()))),
-                    Err(diagnostics) => faults.extend(diagnostics.0),
+                if let Some(item) = faults.note(sema.item(context, item)) {
+                    mapped.extend(maps.iter().map(|map| (map.clone(), item.clone())));
                 }
             }
-            if faults.is_empty() { Ok(()) } else { Err(Diagnostics(faults)) }
+            Ok(mapped)
         });
         context.iterators.clear();
-        outcome
+        faults.note(mapped).unwrap_or_default()
+    }
+
+    /// Declares an iterator. It fails only if the items cannot be understood without it.
+    fn iteration(
+        &mut self,
+        context: &mut Context<'_, 'a>,
+        directive: Directive<'a>,
+        range: &'a IteratorRange,
+        faults: &mut Diagnostics,
+    ) -> Result<Iteration> {
+        let (name, mut range_faults) = (&range.variable.name, Diagnostics::default());
+        let [begin, end, step] = [Some(range.begin), Some(range.end), range.step].map(|bound| {
+            let Some(bound) = bound.map(|bound| directive.operand(bound)) else { return 1.into() };
+            let value = match self.names_iterator(context, bound) {
+                true => error(bound.span, "an iterator's range cannot depend on another iterator"),
+                false => self.bound(context, bound),
+            };
+            range_faults.note(value).unwrap_or_else(|| clause::Expr::symbol("unknown"))
+        });
+        let id = self.declare_binding(directive, &range.variable)?;
+        if !self.variables[id.0].ty.is_integer() {
+            let help = "iterate over an index, as in `iterator(i = 0:n)` with the item `a[i]`";
+            return unsupported_with_help(name.span, "an iterator that is not an integer", help);
+        }
+        faults.0.extend(range_faults.0);
+        let iteration = Iteration::new(&decode_identifiers(&name.text), begin, end, step);
+        context.iterators.insert(id, iteration.value());
+        Ok(iteration)
     }
 
     /// Declares an iterator or a mapper's variable. The library holds its value, so its local is unused.
@@ -252,6 +305,7 @@ impl<'a> Sema<'a> {
         binding: &'a Binding,
     ) -> Result<()> {
         let name = name.map_or(Mapper::DEFAULT.to_owned(), |name| decode_identifiers(&name.text));
+        let (mut faults, mut has_items) = (Diagnostics::default(), false);
         let (ty, mapper) = self.scoped(|sema| {
             let id = sema.declare_binding(directive, binding)?;
             let ty = sema.types.layout(sema.variables[id.0].ty, directive.span)?;
@@ -259,12 +313,11 @@ impl<'a> Sema<'a> {
             mapper.at(sema.library_span(directive.pragma.span));
             let mut context =
                 Context { mapper_variable: Some((id, mapper.variable())), ..Context::default() };
-            let mut mapped = Vec::new();
             for clause in &directive.pragma.clauses {
-                sema.map_items(&mut context, directive, clause, &mut mapped)?;
-            }
-            for (clause, item) in mapped {
-                mapper.map(clause, item);
+                for (clause, item) in sema.map_items(&mut context, directive, clause, &mut faults) {
+                    mapper.map(clause, item);
+                    has_items = true;
+                }
             }
             Ok((ty, mapper))
         })?;
@@ -279,7 +332,11 @@ impl<'a> Sema<'a> {
             .unwrap_or_else(|| self.visible_mappers().cloned().unwrap_or_default());
         mappers.declare(mapper.clone());
         self.scopes.innermost().mappers = Some(mappers);
-        self.planner().check_mapper(&mapper).at(directive.span)
+        let checked = self.planner().check_mapper(&mapper).at(directive.span);
+        if faults.0.is_empty() {
+            return checked;
+        }
+        Err(self.merged(faults, checked.err().filter(|_| has_items)))
     }
 
     fn visible_mappers(&self) -> Option<&clause::Mappers> {

@@ -235,12 +235,8 @@ impl<'a> Sema<'a> {
         let bodies = self.program.kernels().map(|(_, region)| &region.code).chain(functions);
         let mention = bodies.flat_map(|code| &code.mentions).find(|(symbol, _)| *symbol == id);
         let origin = mention.map_or(symbols[id.0].span.into(), |&(_, span)| Origin::from(span));
-        let mut diagnostics = Diagnostics::new(
-            origin,
-            format!("device code uses `{}`, which {problem}", symbols[id.0].name),
-        );
-        diagnostics.0[0].help = Some(help.to_owned());
-        Err(diagnostics)
+        let message = format!("device code uses `{}`, which {problem}", symbols[id.0].name);
+        Err(Diagnostics::new(origin, message).with_help(help))
     }
 
     fn add_to_image(

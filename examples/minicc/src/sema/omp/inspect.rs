@@ -30,6 +30,14 @@ pub fn binary(expression: &Expr) -> Option<(&BinaryOperator, &Expr, &Expr)> {
     }
 }
 
+/// An expression without its last subscripts and sections.
+pub fn unsubscripted(mut expression: &Expr) -> &Expr {
+    while let Some((BinaryOperator::Index, base, _)) = binary(expression) {
+        expression = base;
+    }
+    expression
+}
+
 /// The statement inside any braces that hold nothing else.
 pub fn unbraced(mut statement: &Stmt) -> &Stmt {
     while let Statement::Compound(items) = &statement.node

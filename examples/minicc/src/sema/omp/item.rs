@@ -9,7 +9,7 @@ use omp_map::clause::{self, Item, Place, Section};
 use omp_map::layout;
 use rustc_hash::FxHashMap;
 
-use super::inspect::{binary, contains, has_side_effects, identifier, name_of};
+use super::inspect::{binary, contains, has_side_effects, identifier, name_of, unsubscripted};
 use super::region::Boundary;
 use crate::diagnostic::{Result, error, unsupported};
 use crate::ir::{Contents, Inst, Parameter, Scalar, Signature, Value};
@@ -101,11 +101,8 @@ impl<'a> Sema<'a> {
     }
 
     /// The variable at which a list item starts.
-    pub(super) fn root_variable(&self, mut item: &Expr) -> Result<VariableId> {
-        while let Some((B::Index, base, _)) = binary(item) {
-            item = base;
-        }
-        self.variable_named(item)
+    pub(super) fn root_variable(&self, item: &Expr) -> Result<VariableId> {
+        self.variable_named(unsubscripted(item))
     }
 
     fn place(&mut self, context: &mut Context<'_, 'a>, item: &'a Expr) -> Result<Place> {
@@ -297,10 +294,13 @@ impl<'a> Sema<'a> {
 
     /// Whether an expression's value depends on the mapper's variable or on an iterator.
     fn varies(&self, context: &Context, expression: &Expr) -> bool {
+        context.draft.is_none() || self.names_iterator(context, expression)
+    }
+
+    pub(super) fn names_iterator(&self, context: &Context, expression: &Expr) -> bool {
         let is_iterator = |name| matches!(self.scopes.find(name), Some(Entity::Variable(id)) if context.iterators.contains_key(&id));
-        context.draft.is_none()
-            || (!context.iterators.is_empty()
-                && contains(expression, |part| identifier(part).is_some_and(is_iterator)))
+        !context.iterators.is_empty()
+            && contains(expression, |part| identifier(part).is_some_and(is_iterator))
     }
 
     /// An integer in a clause. It is evaluated here and now unless it varies.

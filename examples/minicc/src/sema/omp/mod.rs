@@ -25,7 +25,7 @@ use omp_map::layout;
 use super::Sema;
 use super::scope::{Storage, Variable};
 use super::statement::Stmt;
-use crate::diagnostic::{At, Origin, Result, error, unsupported};
+use crate::diagnostic::{At, Diagnostics, Origin, Result, error, unsupported};
 use crate::ir::{Inst, Offload, Planned, Program, Scalar, SymbolId, Value};
 use crate::options::{Backend, Options};
 use crate::syntax::pragma::Kind;
@@ -180,18 +180,19 @@ impl<'a> Sema<'a> {
                 format!("`{}` cannot be inside a target region", pragma.name),
             );
         }
-        self.check_restrictions(directive, body)?;
+        let faults = self.check_restrictions(directive, body);
         match pragma.kind {
-            Kind::Compute if pragma.has("target") => self.target(directive, body),
+            Kind::Compute if pragma.has("target") => self.target(directive, body, faults),
+            Kind::TargetData => self.data_region(directive, body, faults),
+            Kind::EnterData => self.stand_alone(directive, DirectiveKind::EnterData, faults),
+            Kind::ExitData => self.stand_alone(directive, DirectiveKind::ExitData, faults),
+            Kind::Update => self.stand_alone(directive, DirectiveKind::Update, faults),
+            _ if !faults.0.is_empty() => Err(self.merged(faults, None)),
             Kind::Compute if !in_region && !self.suits_one_thread(directive, body) => unsupported(
                 directive.span,
                 format_args!("`{}` outside a target region", pragma.name),
             ),
             Kind::Compute | Kind::Exclusive => self.shared_work(directive, body),
-            Kind::TargetData => self.data_region(directive, body),
-            Kind::EnterData => self.stand_alone(directive, DirectiveKind::EnterData),
-            Kind::ExitData => self.stand_alone(directive, DirectiveKind::ExitData),
-            Kind::Update => self.stand_alone(directive, DirectiveKind::Update),
             Kind::Atomic => self.ordered_atomic(directive, body),
             Kind::Wait if pragma.name == "flush" => {
                 self.frame.code.push(Inst::Fence);
@@ -228,16 +229,26 @@ impl<'a> Sema<'a> {
         self.program.directives.len() - 1
     }
 
-    fn stand_alone(&mut self, directive: Directive<'a>, kind: DirectiveKind) -> Result<()> {
-        let draft = self.draft(directive, kind)?;
+    fn stand_alone(
+        &mut self,
+        directive: Directive<'a>,
+        kind: DirectiveKind,
+        faults: Diagnostics,
+    ) -> Result<()> {
+        let draft = self.draft(directive, kind, faults)?;
         let plan = self.plan(&draft, directive)?;
         let directive = self.add_directive(Planned { plan, region: None });
         self.frame.code.push(Inst::Offload(Offload::Run { directive, operands: draft.operands }));
         Ok(())
     }
 
-    fn data_region(&mut self, directive: Directive<'a>, body: &'a Stmt) -> Result<()> {
-        let draft = self.draft(directive, DirectiveKind::Data)?;
+    fn data_region(
+        &mut self,
+        directive: Directive<'a>,
+        body: &'a Stmt,
+        faults: Diagnostics,
+    ) -> Result<()> {
+        let draft = self.draft(directive, DirectiveKind::Data, faults)?;
         let plan = self.plan(&draft, directive)?;
         let (mut translated, mut replaced) = (Vec::new(), BTreeMap::new());
         for clause in directive

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use lang_c::span::Span;
-use omp_map::clause::{DirectiveKind, MapType, Sharing};
+use omp_map::clause::{DirectiveKind, Sharing};
+use rustc_hash::FxHashSet;
 
 use super::inspect::{Addressed, name_of};
-use super::item::Draft;
-use crate::diagnostic::{At, Result};
+use crate::diagnostic::{At, Diagnostics, Result};
 use crate::ir::Signedness::Unsigned;
 use crate::ir::{Capture, Function, Inst, LocalId, Offload, Op, Planned, Region, Scalar};
 use crate::sema::function::Frame;
@@ -139,10 +139,14 @@ impl<'a> Sema<'a> {
         }
     }
 
-    pub(super) fn target(&mut self, directive: Directive<'a>, body: &'a Stmt) -> Result<()> {
+    pub(super) fn target(
+        &mut self,
+        directive: Directive<'a>,
+        body: &'a Stmt,
+        faults: Diagnostics,
+    ) -> Result<()> {
         let span = directive.span;
-        let mut draft = self.draft(directive, DirectiveKind::Target)?;
-        self.map_results(&mut draft, directive)?;
+        let mut draft = self.draft(directive, DirectiveKind::Target, faults)?;
         self.send_function_table(&mut draft, span)?;
         let spread = self.spread(directive, body)?;
         if let Some(spread) = &spread {
@@ -192,20 +196,13 @@ impl<'a> Sema<'a> {
     }
 
     /// On a combined construct, `reduction` and `lastprivate` imply `map(tofrom: …)`.
-    fn map_results(&mut self, draft: &mut Draft<'a>, directive: Directive<'a>) -> Result<()> {
-        for clause in
-            directive.pragma.clauses("reduction").chain(directive.pragma.clauses("lastprivate"))
-        {
-            for item in directive.operands(clause) {
-                let id = self.root_variable(item)?;
-                let mut mapped =
-                    directive.pragma.clauses("map").flat_map(|clause| directive.operands(clause));
-                if !mapped.any(|other| self.root_variable(other).ok() == Some(id)) {
-                    let item = self.item_of(draft, item)?;
-                    draft.directive.map(MapType::ToFrom, item);
-                }
-            }
-        }
-        Ok(())
+    pub(super) fn unmapped_results(&self, directive: Directive<'a>) -> Vec<&'a Expr> {
+        let items =
+            |name| directive.pragma.clauses(name).flat_map(|clause| directive.operands(clause));
+        let mapped: FxHashSet<_> =
+            items("map").filter_map(|item| self.root_variable(item).ok()).collect();
+        let is_unmapped =
+            |item: &&Expr| self.root_variable(item).is_ok_and(|id| !mapped.contains(&id));
+        items("reduction").chain(items("lastprivate")).filter(is_unmapped).collect()
     }
 }

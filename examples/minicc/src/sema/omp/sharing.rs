@@ -113,12 +113,10 @@ impl<'a> Sema<'a> {
                     }
                     "reduction" => {
                         let operator = reduction_operator(clause)?;
-                        self.root_variable(item)?;
                         if let Some(id) = self.scalar_variable(item) {
                             privates.entry(id).or_default().reduction = Some(operator);
                         }
                     }
-                    "shared" => drop(self.variable_named(item)?),
                     _ => {}
                 }
             }

@@ -2,7 +2,7 @@
 
 use super::grammar::{self, ANY_TARGET, Arguments, DIRECTIVES, LEAVES};
 use super::{Binding, Clause, IteratorRange, Kind, Operand, OperandId, Pragma, Word};
-use crate::diagnostic::{Result, error, unsupported};
+use crate::diagnostic::{Result, error, unsupported, unsupported_with_help};
 use crate::syntax::lexer::{Lexer, Span, Token, TokenKind};
 use crate::syntax::literal::encode_identifier;
 
@@ -236,6 +236,10 @@ impl Pragma {
             ANY_TARGET => self.name.starts_with("target"),
             _ => self.name == taker || self.has(taker),
         };
+        if name.text == "default" && self.name == "target" {
+            let help = "use `defaultmap`, which takes `firstprivate`, `private` and `none` too";
+            return unsupported_with_help(name.span, "`default` on `target` alone", help);
+        }
         if !takers.iter().any(takes) {
             return error(name.span, format!("`{}` is not a clause of `{}`", name.text, self.name));
         }
@@ -294,6 +298,7 @@ impl Pragma {
         if !moves_data && !matches!(name, "device" | "defaultmap" | "lastprivate") {
             return unsupported(tokens.span("a modifier")?, format_args!("modifiers on `{name}`"));
         }
+        let mut has_attach = false;
         loop {
             let word = tokens.word("a modifier")?;
             match &*word.text {
@@ -305,8 +310,16 @@ impl Pragma {
                         clause.iterators.push(self.iterator(definition)?);
                     }
                 }
-                "mapper" | "iterator" => {
+                "attach" if name == "map" && !std::mem::replace(&mut has_attach, true) => {
+                    let when = tokens.group()?.only_word("`always`, `auto` or `never`")?;
+                    let text = format!("attach({})", when.text);
+                    clause.modifiers.push(Word { text, span: word.span.to(tokens.after) });
+                }
+                "mapper" | "iterator" | "attach" => {
                     return error(word.span, format!("unexpected `{}` modifier", word.text));
+                }
+                other if tokens.peek() == "(" => {
+                    return unsupported(word.span, format_args!("`{other}(…)` in `{name}`"));
                 }
                 _ => clause.modifiers.push(word),
             }

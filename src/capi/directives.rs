@@ -147,6 +147,21 @@ pub unsafe extern "C" fn omp_map_set_extents(
     })
 }
 
+/// Says that a variable itself is aligned to this power of two, as by `_Alignas`. Its copies get
+/// that alignment, or `omp_map_plan` refuses the directive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn omp_map_set_alignment(
+    context: *mut OmpMapContext,
+    variable: OmpMapPlace,
+    align: u64,
+) -> OmpMapStatus {
+    call!(context, (variable, align), {
+        let draft = context.drafts.get_mut(variable.owner())?;
+        let variable = draft.variable(variable)?;
+        draft.directive()?.set_alignment(&variable, align);
+    })
+}
+
 /// Says that a variable is a `declare target link` global. `reference` is the host's address of the
 /// pointer that `omp_map_offload_global` names.
 #[unsafe(no_mangle)]

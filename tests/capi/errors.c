@@ -122,6 +122,22 @@ static void values_are_checked(void) {
   FAILS(LIMIT_EXCEEDED, plan, target, NOWHERE);
 }
 
+// target enter data map(x), for a char with an alignment of its own
+static OmpMapDraft enter_aligned(uint64_t align) {
+  OmpMapDraft enter = MAKE(directive, OMP_MAP_TARGET_ENTER_DATA);
+  OmpMapPlace x = MAKE(variable, enter, "x", OMP_MAP_I8, 0);
+  CALL(set_alignment, x, align);
+  MAP(enter, x, OMP_MAP_TO);
+  return enter;
+}
+
+static void alignments_are_checked(void) {
+  CALL(release, MAKE(plan, enter_aligned(16)));
+  CHECK(strstr(FAILS(OVER_ALIGNED, plan, enter_aligned(64), NOWHERE)->message, "64 bytes"));
+  CHECK(strstr(FAILS(INVALID_LAYOUT, plan, enter_aligned(12), NOWHERE)->message, "power of two"));
+  FAILS(INVALID_LAYOUT, plan, enter_aligned(0), NOWHERE);
+}
+
 static void options_are_checked(void) {
   CHECK(strstr(FAILS(UNSUPPORTED_RUNTIME, configure, &(OmpMapOptions){.runtime = 20})->message, "22 and 19"));
   FAILS(UNSUPPORTED_TARGET, configure, &(OmpMapOptions){.triple = "no such thing"});
@@ -143,6 +159,7 @@ int main(int argc, char **argv) {
   repeats_take_no_memory(atol(argv[1]));
   ids_are_checked();
   values_are_checked();
+  alignments_are_checked();
   CALL(context_free);
   errors_with_no_context_are_static();
 }

@@ -1008,6 +1008,12 @@ OmpMapStatus omp_map_set_extents(struct OmpMapContext *context,
                                  const OmpMapExpr *extents,
                                  size_t count);
 
+// Says that a variable itself is aligned to this power of two, as by `_Alignas`. Its copies get
+// that alignment, or `omp_map_plan` refuses the directive.
+OmpMapStatus omp_map_set_alignment(struct OmpMapContext *context,
+                                   OmpMapPlace variable,
+                                   uint64_t align);
+
 // Says that a variable is a `declare target link` global. `reference` is the host's address of the
 // pointer that `omp_map_offload_global` names.
 OmpMapStatus omp_map_set_link(struct OmpMapContext *context,

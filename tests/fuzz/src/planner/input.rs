@@ -227,6 +227,7 @@ impl<'a> Input<'a> {
             };
             self.roots.push((Place::clone(&variable), ty));
             match self.below(16)? {
+                9 => directive.set_alignment(&variable, self.number()? as u64),
                 10 => directive.set_extents(&variable, [self.expr(1)?]),
                 11 => directive.set_extents(&variable, [self.expr(1)?, self.expr(1)?]),
                 12 => directive.set_declare_target(&variable, DeclareTarget::Enter),

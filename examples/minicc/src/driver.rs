@@ -1,9 +1,10 @@
 //! Runs the stages in order, and writes the result.
 
+use std::ffi::{c_int, c_ulong};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt, parent_id};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{fs, io, thread};
@@ -173,12 +174,29 @@ fn write_output(options: &Options, path: &Path, contents: &[u8], mode: u32) -> R
 /// Runs the program, and passes on its exit status as a shell would.
 fn execute(executable: &Path, default_device: Option<usize>) -> Result<ExitCode> {
     let environment = default_device.map(|number| ("OMP_DEFAULT_DEVICE", number.to_string()));
-    let status =
-        Command::new(executable).envs(environment).status().context("cannot run the program")?;
+    let (mut command, minicc) = (Command::new(executable), std::process::id());
+    // SAFETY: the hook only makes system calls, as is allowed between `fork` and `exec`.
+    unsafe { command.pre_exec(move || die_with(minicc)) };
+    let status = command.envs(environment).status().context("cannot run the program")?;
     if status.code().is_none() {
         let _ = writeln!(io::stderr(), "the program ended with {status}");
     }
     Ok(ExitCode::from(
         status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
     ))
+}
+
+/// Has Linux kill this process when its parent ends, however that comes about.
+fn die_with(parent: u32) -> io::Result<()> {
+    const PR_SET_PDEATHSIG: c_int = 1;
+    const SIGKILL: c_ulong = 9;
+    unsafe extern "C" {
+        fn prctl(option: c_int, ...) -> c_int;
+    }
+    // SAFETY: this option takes one number.
+    if unsafe { prctl(PR_SET_PDEATHSIG, SIGKILL) } != 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // The parent may have ended before the request.
+    if parent_id() == parent { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
 }

@@ -1,8 +1,9 @@
 //! minicc as a command: odd source files, limits, refusals, outputs and several translation units.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use omp_map_tests::{BACKENDS, Outcome, Result, minicc, run};
 use tempfile::TempDir;
@@ -115,6 +116,9 @@ fn what_lies_outside_the_subset_is_refused_by_name() -> Result {
         ("int f(unsigned x) { return __builtin_parity(x); }", "`__builtin_parity`"),
         ("void f(void) {\n#pragma omp parallel\n;}", "`parallel` outside a target region"),
         ("void f(void) {\n#pragma omp target device(ancestor: 1)\n;}", "`ancestor` in `device`"),
+        ("void f(void) {\n#pragma omp target default(none)\n;}", "use `defaultmap`"),
+        ("void f(int x) {\n#pragma omp target map(attach(never): x)\n;}", "`attach(never)` in"),
+        ("void f(int x) {\n#pragma omp target map(ref(ptr): x)\n;}", "`ref(…)` in `map`"),
         ("void f(void) {\n#pragma omp target\ngoto out;\nout:;}", "label is not defined"),
         (
             "void far(void); void f(void) {\n#pragma omp target\nfar();}",
@@ -233,6 +237,21 @@ fn options_reach_the_preprocessor_and_run_passes_on_the_status() -> Result {
         folder.compile("a.c", source, &["--run", "-I", "my headers", "-DEXTRA=1", "-D", "FLAG"])?;
     outcome
         .require(outcome.status.code() == Some(42) && !folder.path("a.out").exists(), "status 42")
+}
+
+#[test]
+fn a_program_ends_when_minicc_is_killed() -> Result {
+    let folder = Folder::new()?;
+    let source = r#"#include <unistd.h>
+int main(void) { write(1, "started\n", 8); sleep(20); write(1, "survived\n", 9); }"#;
+    fs::write(folder.path("a.c"), source)?;
+    let mut minicc = folder.command(&["--run", "a.c"]).stdout(Stdio::piped()).spawn()?;
+    let mut lines = BufReader::new(minicc.stdout.take().expect("a pipe")).lines();
+    assert_eq!(lines.next().transpose()?.as_deref(), Some("started"));
+    minicc.kill()?;
+    minicc.wait()?;
+    assert_eq!(lines.next().transpose()?, None);
+    Ok(())
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! Function definitions.
 
-use lang_c::ast::{Expression, FunctionDefinition, StorageClassSpecifier};
+use lang_c::ast::{Expression, FunctionDefinition, Identifier, StorageClassSpecifier};
 use lang_c::span::{Node, Span};
 use rustc_hash::FxHashMap;
 
 use super::abi::Passing;
 use super::declarator::{Declared, own_parameters};
 use super::place::{Operand, Place};
-use super::scope::Storage;
+use super::scope::{Storage, VariableId};
 use super::statement::{Jumps, NamedLabel};
 use super::types::{FunctionType, Kind, Type};
 use super::{Expr, Sema, omp};
@@ -21,6 +21,10 @@ pub struct Frame<'a> {
     pub code: Function,
     pub jumps: Jumps,
     pub labels: FxHashMap<&'a str, NamedLabel>,
+    /// The label of each `goto`, and the structured block that it leaves from.
+    pub gotos: Vec<(&'a Node<Identifier>, usize)>,
+    /// Each place that names a variable and is evaluated.
+    pub uses: Vec<(VariableId, Span)>,
     /// Pointers to variable-length arrays. They are on the heap, since Cranelift's frames have a
     /// fixed size; each is freed when its declaration is reached again, and on return.
     pub heap_arrays: Vec<(LocalId, Span)>,
@@ -171,10 +175,7 @@ impl<'a> Sema<'a> {
     }
 
     fn finish_frame(&mut self) -> Result<()> {
-        let undefined = self.frame.labels.values().filter_map(|label| label.undefined_at);
-        if let Some(span) = undefined.min_by_key(|span| span.start) {
-            return error(span, "this label is not defined in the same function or target region");
-        }
+        self.check_gotos()?;
         // A region must end in a return even if nothing reaches it, as it is also compiled inline.
         if !matches!(self.frame.code.insts.last(), Some(Inst::Return(_))) {
             // `main` returns 0 here. For any other function, using the result is undefined.

@@ -118,9 +118,10 @@ impl<'a> Sema<'a> {
 
     /// Runs `lower` for the types that it finds, and drops the code that it emits.
     fn unevaluated<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let mark = self.frame.code.insts.len();
+        let (insts, uses) = (self.frame.code.insts.len(), self.frame.uses.len());
         let result = lower(self);
-        self.frame.code.insts.truncate(mark);
+        self.frame.code.insts.truncate(insts);
+        self.frame.uses.truncate(uses);
         result
     }
 

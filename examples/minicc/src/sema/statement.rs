@@ -8,7 +8,7 @@ use lang_c::span::{Node, Span};
 use super::place::Operand;
 use super::types::Type;
 use super::{Expr, Sema};
-use crate::diagnostic::{Result, error, unsupported};
+use crate::diagnostic::{Diagnostics, Result, error, unsupported};
 use crate::ir::{BinaryOp, Comparison, Inst, Label, Scalar, Signedness, Value};
 
 pub type Stmt = Node<Statement>;
@@ -38,9 +38,8 @@ struct Switch {
 /// A label in the source.
 pub struct NamedLabel {
     label: Label,
-    block: usize,
-    /// Its first use, until it is defined.
-    pub undefined_at: Option<Span>,
+    /// The structured block that defines it, once one does.
+    block: Option<usize>,
 }
 
 /// More values than this in one `case a ... b:` are refused.
@@ -75,7 +74,8 @@ impl<'a> Sema<'a> {
                 self.statement(&node.node.statement)?;
             }
             Statement::Goto(name) => {
-                let label = self.named_label(name)?.label;
+                self.frame.gotos.push((name, self.frame.jumps.block));
+                let label = self.named_label(name).label;
                 self.frame.code.jump(label);
             }
             Statement::Break => self.leave(self.frame.jumps.break_to, "break", span)?,
@@ -251,10 +251,11 @@ impl<'a> Sema<'a> {
     fn label(&mut self, node: &'a Node<ast::Label>) -> Result<Label> {
         let values = match &node.node {
             ast::Label::Identifier(name) => {
-                let named = self.named_label(name)?;
-                return match named.undefined_at.take() {
-                    Some(_) => Ok(named.label),
-                    None => error(name.span, "this label is defined twice"),
+                let block = self.frame.jumps.block;
+                let named = self.named_label(name);
+                return match named.block.replace(block) {
+                    None => Ok(named.label),
+                    Some(_) => error(name.span, "this label is defined twice"),
                 };
             }
             ast::Label::Case(value) => {
@@ -290,13 +291,22 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn named_label(&mut self, name: &'a Node<ast::Identifier>) -> Result<&mut NamedLabel> {
-        let (code, block) = (&mut self.frame.code, self.frame.jumps.block);
-        let new = || NamedLabel { label: code.new_label(), block, undefined_at: Some(name.span) };
-        let named = self.frame.labels.entry(&name.node.name).or_insert_with(new);
-        if named.block != block {
-            return error(name.span, "`goto` cannot enter or leave an OpenMP construct");
+    fn named_label(&mut self, name: &'a Node<ast::Identifier>) -> &mut NamedLabel {
+        let new = || NamedLabel { label: self.frame.code.new_label(), block: None };
+        self.frame.labels.entry(&name.node.name).or_insert_with(new)
+    }
+
+    /// Checks a frame's jumps, once all its labels are known.
+    pub(super) fn check_gotos(&self) -> Result<()> {
+        let mut faults = Diagnostics::default();
+        for &(name, from) in &self.frame.gotos {
+            let message = match self.frame.labels[&*name.node.name].block {
+                Some(to) if to == from => continue,
+                Some(_) => "`goto` cannot enter or leave an OpenMP construct",
+                None => "this label is not defined in the same function or target region",
+            };
+            faults.note::<()>(error(name.span, message));
         }
-        Ok(named)
+        faults.into_result()
     }
 }

@@ -1,5 +1,6 @@
 //! `declare target`, and the choice of what goes into a device image.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use lang_c::span::Span;
@@ -7,7 +8,7 @@ use omp_map::clause::{self, DeclareTarget};
 use omp_map::device::{Global, GlobalKind};
 
 use crate::diagnostic::{At, Diagnostics, Origin, Result, error, unsupported};
-use crate::ir::{Contents, Function, Inst, SymbolId, Value};
+use crate::ir::{Contents, Function, Inst, Symbol, SymbolId, Value};
 use crate::sema::Sema;
 use crate::sema::scope::{Storage, VariableId};
 use crate::syntax::Directive;
@@ -19,6 +20,13 @@ pub enum Declared {
     OnDevice(GlobalKind),
     /// `device_type(host)`.
     HostOnly,
+}
+
+/// A `begin declare target` that has not ended.
+pub struct Block {
+    declared: Declared,
+    is_device_only: bool,
+    span: Span,
 }
 
 /// Whether the C library that a kernel on the host plugin runs beside has this symbol.
@@ -51,10 +59,12 @@ impl<'a> Sema<'a> {
             Some(("host", _)) => Ok(Declared::HostOnly),
             Some((_, span)) => error(span, "expected `host`, `nohost` or `any`"),
         };
+        let is_device_only = device_type.is_some_and(|word| word.text == "nohost");
         self.program.offloads = true;
         match directive.pragma.kind {
             Kind::BeginDeclareTarget => {
-                self.omp.blocks.push((declared(GlobalKind::Enter)?, directive.span))
+                let declared = declared(GlobalKind::Enter)?;
+                self.omp.blocks.push(Block { declared, is_device_only, span: directive.span })
             }
             Kind::EndDeclareTarget if self.omp.blocks.pop().is_none() => {
                 return error(directive.span, "no `declare target` block is open");
@@ -91,6 +101,7 @@ impl<'a> Sema<'a> {
                 }
                 // Inside a block, a clause overrides what the block said.
                 let earlier = self.omp.declared.insert(symbol, declared);
+                self.omp.device_only.extend(is_device_only.then_some(symbol));
                 if earlier.is_some_and(|earlier| earlier != declared) && self.omp.blocks.is_empty()
                 {
                     return error(
@@ -105,9 +116,9 @@ impl<'a> Sema<'a> {
 
     /// Applies an open `declare target` block to a declaration.
     pub(in crate::sema) fn note_declaration(&mut self, symbol: SymbolId) {
-        if let (Some(&(declared, _)), true) = (self.omp.blocks.last(), self.scopes.at_file_scope())
-        {
-            self.omp.declared.entry(symbol).or_insert(declared);
+        if let (Some(block), true) = (self.omp.blocks.last(), self.scopes.at_file_scope()) {
+            self.omp.declared.entry(symbol).or_insert(block.declared);
+            self.omp.device_only.extend(block.is_device_only.then_some(symbol));
         }
     }
 
@@ -152,8 +163,8 @@ impl<'a> Sema<'a> {
 
     /// Finds what kernels and `declare target` variables refer to, directly or not.
     pub(in crate::sema) fn select_device_code(&mut self) -> Result<()> {
-        if let Some(&(_, span)) = self.omp.blocks.last() {
-            return error(span, "this block has no `end declare target`");
+        if let Some(block) = self.omp.blocks.last() {
+            return error(block.span, "this block has no `end declare target`");
         }
         self.fill_function_tables();
         let symbols = &self.program.symbols;
@@ -216,7 +227,36 @@ impl<'a> Sema<'a> {
             }
             self.add_to_image(id, mutable.contains(&id), &reached)?;
         }
+        self.check_host_code(&reached)?;
         self.check_gpu_code()
+    }
+
+    /// Refuses `device_type(nohost)` functions in the functions that only the host can run.
+    fn check_host_code(&self, reached: &BTreeSet<SymbolId>) -> Result<()> {
+        let (symbols, mut faults) = (&self.program.symbols, Diagnostics::default());
+        for (id, symbol) in (0..).map(SymbolId).zip(symbols) {
+            let Contents::Function(_, Some(code)) = &symbol.contents else { continue };
+            if reached.contains(&id)
+                || matches!(self.omp.declared.get(&id), Some(Declared::OnDevice(_)))
+            {
+                continue;
+            }
+            // A name under `sizeof` is mentioned and not used.
+            let used = LazyCell::new(|| BTreeSet::from_iter(symbols_in(code)));
+            for &(callee, span) in &code.mentions {
+                let Symbol { name, contents, .. } = &symbols[callee.0];
+                if self.omp.device_only.contains(&callee)
+                    && matches!(contents, Contents::Function(..))
+                    && used.contains(&callee)
+                {
+                    let message =
+                        format!("host code uses `{name}`, which is declared `device_type(nohost)`");
+                    let help = "declare it `device_type(any)`, or call it in a target region";
+                    faults.0.extend(Diagnostics::new(span, message).with_help(help).0);
+                }
+            }
+        }
+        self.merged(faults, None).into_result()
     }
 
     /// Reports a symbol where a kernel or one of the `reached` functions names it.

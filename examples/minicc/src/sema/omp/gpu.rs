@@ -46,7 +46,7 @@ impl Sema<'_> {
                 faults.push(refusal(span.into(), message, "use `double` in device code"));
             }
         }
-        if faults.is_empty() { Ok(()) } else { Err(Diagnostics(faults)) }
+        Diagnostics(faults).into_result()
     }
 
     fn missing_symbols(&self, code: &Function, arch: Arch) -> Vec<Diagnostic> {

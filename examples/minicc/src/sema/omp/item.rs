@@ -1,20 +1,18 @@
-//! List items and their bounds, from C's syntax to the library's places and expressions.
+//! List items, from C's syntax to the library's places.
 
 use lang_c::ast::{
     BinaryOperator as B, CastExpression, Declarator, DeclaratorKind, DerivedDeclarator, Expression,
     MemberOperator, UnaryOperator,
 };
 use lang_c::span::{Node, Span};
-use omp_map::clause::{self, Item, Place, Section};
+use omp_map::clause::{self, Axis, DeclareTarget, Item, Place, Section};
 use omp_map::layout;
 use rustc_hash::FxHashMap;
 
-use super::inspect::{binary, contains, has_side_effects, identifier, name_of, unsubscripted};
-use super::region::Boundary;
-use crate::diagnostic::{Result, error, unsupported};
-use crate::ir::{Contents, Inst, Parameter, Scalar, Signature, Value};
-use crate::sema::function::Frame;
-use crate::sema::scope::{Entity, Variable, VariableId};
+use super::inspect::{binary, name_of, unsubscripted};
+use crate::diagnostic::{Result, error, unsupported_with_help};
+use crate::ir::Value;
+use crate::sema::scope::{Entity, VariableId};
 use crate::sema::specifier::Specifiers;
 use crate::sema::types::{Kind, Length, Type};
 use crate::sema::{Expr, Sema};
@@ -27,7 +25,7 @@ pub struct Draft<'a> {
     pub operands: Vec<Value>,
     pub variables: FxHashMap<VariableId, clause::Variable>,
     /// The operands of expressions without side effects, by their text.
-    shared: FxHashMap<&'a str, clause::Expr>,
+    pub shared: FxHashMap<&'a str, clause::Expr>,
 }
 
 /// What the names in a list item can refer to.
@@ -56,9 +54,6 @@ impl Draft<'_> {
     }
 }
 
-/// Bounds that nest deeper than this become functions rather than trees.
-const TREE_DEPTH: usize = 8;
-
 /// The lower bound, length and stride of what the rewriter made of a section.
 pub fn section_parts(subscript: &Expr) -> Option<&[Expr]> {
     match &subscript.node {
@@ -78,6 +73,11 @@ fn is_shaping(cast: &CastExpression) -> bool {
     })
 }
 
+fn varying_pointer<T>(span: Span) -> Result<T> {
+    let help = "start at a stored pointer, or cast one to numbers: `((char *)s.p)[lower : length]`";
+    unsupported_with_help(span, "this computed pointer in a mapper or under an iterator", help)
+}
+
 impl<'a> Sema<'a> {
     pub(super) fn item(&mut self, context: &mut Context<'_, 'a>, item: &'a Expr) -> Result<Item> {
         Ok(self.place(context, item)?.spelled(&self.spelling(item), self.library_span(item.span)))
@@ -89,7 +89,7 @@ impl<'a> Sema<'a> {
     }
 
     pub(super) fn spelling(&self, expression: &Expr) -> String {
-        spelling(self.source.text(expression.span))
+        spelling(self.source.text(expression.span).trim_end())
     }
 
     pub(super) fn variable_named(&self, expression: &Expr) -> Result<VariableId> {
@@ -105,7 +105,7 @@ impl<'a> Sema<'a> {
         self.variable_named(unsubscripted(item))
     }
 
-    fn place(&mut self, context: &mut Context<'_, 'a>, item: &'a Expr) -> Result<Place> {
+    pub(super) fn place(&mut self, context: &mut Context<'_, 'a>, item: &'a Expr) -> Result<Place> {
         match &item.node {
             Expression::Identifier(_) => match (self.variable_named(item)?, &mut *context) {
                 (id, Context { mapper_variable: Some((own, place)), .. }) if id == *own => {
@@ -161,11 +161,23 @@ impl<'a> Sema<'a> {
         base: &'a Expr,
         subscript: &'a Expr,
     ) -> Result<Place> {
+        if let Expression::Cast(cast) = &base.node
+            && !is_shaping(&cast.node)
+            && self.varies(context, base)
+        {
+            return self.cast_section(context, base, &cast.node.expression, subscript);
+        }
         let (base, shift) = self.base(context, base)?;
         let Some(parts) = section_parts(subscript) else {
             let index = self.bound(context, subscript)?;
             return Ok(base.index(shift.into_iter().fold(index, |index, shift| index + shift)));
         };
+        let section = self.section(context, parts)?;
+        let lower = section.lower.into_iter().chain(shift).reduce(|lower, shift| lower + shift);
+        Ok(base.slice(Section { lower, ..section }))
+    }
+
+    fn section(&mut self, context: &mut Context<'_, 'a>, parts: &'a [Expr]) -> Result<Section> {
         if let Some(extra) = parts.get(3) {
             return error(extra.span, "a section is `[lower : length : stride]`");
         }
@@ -173,8 +185,29 @@ impl<'a> Sema<'a> {
             let written = parts.get(index).filter(|part| name_of(part) != Some(OMITTED));
             written.map(|part| self.bound(context, part)).transpose()
         };
-        let lower = part(0)?.into_iter().chain(shift).reduce(|lower, shift| lower + shift);
-        Ok(base.slice(Section { lower, length: part(1)?, stride: part(2)? }))
+        Ok(Section { lower: part(0)?, length: part(1)?, stride: part(2)? })
+    }
+
+    /// `((char *)pointer)[lower : length]`, where only the library can read the pointer.
+    fn cast_section(
+        &mut self,
+        context: &mut Context<'_, 'a>,
+        cast: &'a Expr,
+        pointer: &'a Expr,
+        subscript: &'a Expr,
+    ) -> Result<Place> {
+        let section = section_parts(subscript).map(|parts| self.section(context, parts));
+        if let Some(Section { lower, length: Some(length), stride: None }) = section.transpose()?
+            && let (Kind::Pointer(element), Kind::Pointer(_)) =
+                (self.type_of(cast)?.kind, self.type_of(pointer)?.kind)
+            && self.types[element].is_arithmetic()
+            && let (pointer, None) = self.base(context, pointer)?
+        {
+            let size = self.types.size(self.types[element], cast.span)? as i64;
+            let axis = Axis { count: length, byte_stride: size.into() };
+            return Ok(pointer.view(lower.unwrap_or(0.into()) * size, size, [axis]));
+        }
+        varying_pointer(cast.span)
     }
 
     /// An array or a pointer, and the number of elements added to it, as in `(p + 2)[0:n]`.
@@ -216,7 +249,7 @@ impl<'a> Sema<'a> {
     ) -> Result<Place> {
         let span = pointer.span;
         let (false, Some(draft)) = (self.varies(context, pointer), &mut context.draft) else {
-            return unsupported(span, "a computed pointer in a mapper or under an iterator");
+            return varying_pointer(span);
         };
         let (mut ty, value) = self.scalar(pointer)?;
         if let Some(shape) = shape {
@@ -259,7 +292,13 @@ impl<'a> Sema<'a> {
         if ty.is_const {
             draft.directive.set_read_only(&variable);
         }
-        if let Some(how) = self.declare_target_of(id, span)? {
+        let declared = self.declare_target_of(id, span)?;
+        if let (Some(align), false) =
+            (ty.extra_align, matches!(declared, Some(DeclareTarget::Link { .. })))
+        {
+            draft.directive.set_alignment(&variable, align);
+        }
+        if let Some(how) = declared {
             draft.directive.set_declare_target(&variable, how);
         }
         draft.variables.insert(id, variable.clone());
@@ -290,143 +329,5 @@ impl<'a> Sema<'a> {
         }
         draft.directive.set_extents(variable, extents);
         Ok(())
-    }
-
-    /// Whether an expression's value depends on the mapper's variable or on an iterator.
-    fn varies(&self, context: &Context, expression: &Expr) -> bool {
-        context.draft.is_none() || self.names_iterator(context, expression)
-    }
-
-    pub(super) fn names_iterator(&self, context: &Context, expression: &Expr) -> bool {
-        let is_iterator = |name| matches!(self.scopes.find(name), Some(Entity::Variable(id)) if context.iterators.contains_key(&id));
-        !context.iterators.is_empty()
-            && contains(expression, |part| identifier(part).is_some_and(is_iterator))
-    }
-
-    /// An integer in a clause. It is evaluated here and now unless it varies.
-    pub(super) fn bound(
-        &mut self,
-        context: &mut Context<'_, 'a>,
-        expression: &'a Expr,
-    ) -> Result<clause::Expr> {
-        self.bound_within(context, expression, TREE_DEPTH)
-    }
-
-    fn bound_within(
-        &mut self,
-        context: &mut Context<'_, 'a>,
-        expression: &'a Expr,
-        depth: usize,
-    ) -> Result<clause::Expr> {
-        if let (false, Some(draft)) = (self.varies(context, expression), &mut context.draft) {
-            return self.evaluated_bound(draft, expression);
-        }
-        let (ty, value) = self.unevaluated(|sema| sema.integer(expression))?;
-        if let (Some(constant), false) =
-            (value.as_integer(ty.signedness()), has_side_effects(expression))
-        {
-            return Ok((constant as i64).into());
-        }
-        if let Ok(id) = self.variable_named(expression)
-            && let Some(iterator) = context.iterators.get(&id)
-        {
-            return Ok(iterator.clone());
-        }
-        match binary(expression) {
-            Some((operator @ (B::Plus | B::Minus | B::Multiply), lhs, rhs))
-                if depth > 0 && self.type_of(lhs)?.is_integer() =>
-            {
-                let (lhs, rhs) = (
-                    self.bound_within(context, lhs, depth - 1)?,
-                    self.bound_within(context, rhs, depth - 1)?,
-                );
-                let word = match operator {
-                    B::Plus => lhs + rhs,
-                    B::Minus => lhs - rhs,
-                    _ => lhs * rhs,
-                };
-                // Signed overflow is undefined, so only `unsigned int` needs cutting down.
-                Ok(if ty == Type::UNSIGNED { word.convert(layout::Scalar::U32) } else { word })
-            }
-            _ if self.is_path(context, expression) => Ok(self.place(context, expression)?.value()),
-            _ => self.outlined_bound(context, expression),
-        }
-    }
-
-    pub(super) fn evaluated_bound(
-        &mut self,
-        draft: &mut Draft<'a>,
-        expression: &'a Expr,
-    ) -> Result<clause::Expr> {
-        let text = self.source.text(expression.span);
-        if let Some(known) = draft.shared.get(text) {
-            return Ok(known.clone());
-        }
-        let (ty, value) = self.integer(expression)?;
-        let operand = draft.operand(&self.spelling(expression), ty, value);
-        if has_side_effects(expression) {
-            draft.shared.clear();
-        } else {
-            draft.shared.insert(text, operand.clone());
-        }
-        Ok(operand)
-    }
-
-    /// Whether an expression is members and subscripts of the mapper's variable.
-    fn is_path(&self, context: &Context, mut expression: &Expr) -> bool {
-        loop {
-            expression = match (&expression.node, binary(expression)) {
-                (Expression::Member(member), _) => &member.node.expression,
-                (_, Some((B::Index, base, _))) => base,
-                _ => break,
-            };
-        }
-        let own = context.mapper_variable.as_ref().map(|(id, _)| *id);
-        own.is_some() && self.variable_named(expression).ok() == own
-    }
-
-    /// Compiles a bound to a function of the variables in it, for the library to call.
-    fn outlined_bound(
-        &mut self,
-        context: &mut Context<'_, 'a>,
-        expression: &'a Expr,
-    ) -> Result<clause::Expr> {
-        let (span, mut frame) = (expression.span, Frame::default());
-        frame.omp.boundary = Some(Boundary::of_bound(self.variables.len()));
-        let frame = self.in_frame(frame, |sema| {
-            let value = sema.long(expression)?;
-            sema.frame.code.push(Inst::Return(vec![value]));
-            Ok(())
-        })?;
-        let (mut code, mut arguments) = (frame.code, Vec::new());
-        for (id, parameter) in
-            frame.omp.boundary.map(|boundary| boundary.captures).unwrap_or_default()
-        {
-            code.parameters.push(parameter);
-            let Variable { name, ty, .. } = self.variables[id.0];
-            arguments.push(
-                match (context.iterators.get(&id), &context.mapper_variable, &mut context.draft) {
-                    (Some(iterator), ..) => iterator.clone(),
-                    (_, Some((own, place)), _) if *own == id => place.address(),
-                    (.., Some(draft)) => {
-                        let operand = self.variable(id);
-                        match Boundary::passes_value(ty) {
-                            true => draft.operand(name, ty, self.read(operand, span)?.1),
-                            false => draft.operand(name, Type::VOID, self.address(operand, span)?),
-                        }
-                    }
-                    _ => {
-                        return error(
-                            span,
-                            format!("a mapper cannot use the local variable `{name}`"),
-                        );
-                    }
-                },
-            );
-        }
-        let parameters = vec![Parameter::Scalar(Scalar::I64); arguments.len()];
-        let signature = Signature { parameters, results: vec![Scalar::I64], fixed: None };
-        let symbol = self.add_symbol("bound", Contents::Function(signature, Some(code)), span);
-        Ok(clause::Expr::symbol(&self.program.link_name(symbol)).call(arguments))
     }
 }

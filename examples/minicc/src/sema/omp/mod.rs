@@ -1,6 +1,7 @@
 //! OpenMP directives. minicc says what each clause wrote, and the library decides what it means.
 
 mod atomic;
+mod bound;
 mod calls;
 mod clause;
 mod device;
@@ -13,7 +14,7 @@ mod region;
 mod restrictions;
 mod sharing;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lang_c::ast::Statement;
@@ -73,8 +74,10 @@ pub struct State {
     has_indirect: bool,
     function_tables: Option<calls::FunctionTables>,
     declared: BTreeMap<SymbolId, device::Declared>,
+    /// What is declared `device_type(nohost)`.
+    device_only: BTreeSet<SymbolId>,
     /// The open `declare target` blocks.
-    blocks: Vec<(device::Declared, lang_c::span::Span)>,
+    blocks: Vec<device::Block>,
 }
 
 impl State {
@@ -82,7 +85,7 @@ impl State {
         // minicc has no locks, so a program that needs them keeps to one thread.
         let needs_locks =
             unit.pragmas().any(|pragma| matches!(&*pragma.name, "critical" | "ordered"));
-        let (requires, declared, blocks) = Default::default();
+        let (requires, declared, device_only, blocks) = Default::default();
         let gpus = target.architectures.iter().filter(|arch| arch.is_gpu()).count();
         let device_alignment = if gpus == target.architectures.len() { 256 } else { 16 };
         Self {
@@ -95,6 +98,7 @@ impl State {
             has_indirect: unit.pragmas().any(|pragma| pragma.clause("indirect").is_some()),
             function_tables: None,
             declared,
+            device_only,
             blocks,
         }
     }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use lang_c::span::Span;
 use omp_map::clause::{DirectiveKind, Sharing};
-use rustc_hash::FxHashSet;
 
 use super::inspect::{Addressed, name_of};
 use crate::diagnostic::{At, Diagnostics, Result};
@@ -59,6 +58,7 @@ fn used_locals(code: &Function) -> Vec<bool> {
 impl<'a> Sema<'a> {
     /// Notes a use of a name, chiefly for messages about what a device cannot reach.
     pub(in crate::sema) fn note_use(&mut self, id: VariableId, span: Span) {
+        self.frame.uses.push((id, span));
         if let Storage::Static(symbol) = self.variables[id.0].storage {
             self.frame.code.mentions.push((symbol, span));
             // The runtime finds devices only for a program that registers an image.
@@ -89,10 +89,11 @@ impl<'a> Sema<'a> {
             // Only a scalar ever needs storage of its own; the library gives the rest addresses.
             let (size, register) =
                 (ty.scalar().map_or(0, Scalar::size), ty.scalar().filter(|_| !ty.is_volatile));
+            let align = ty.extra_align.filter(|_| size > 0).unwrap_or(1).max(size);
             let local = *boundary
                 .captures
                 .entry(id)
-                .or_insert_with(|| code.new_local(size, size.max(1), register));
+                .or_insert_with(|| code.new_local(size, align, register));
             return Some(Operand { ty, place: Place::Local(local) });
         }
         let parameter =
@@ -199,8 +200,7 @@ impl<'a> Sema<'a> {
     pub(super) fn unmapped_results(&self, directive: Directive<'a>) -> Vec<&'a Expr> {
         let items =
             |name| directive.pragma.clauses(name).flat_map(|clause| directive.operands(clause));
-        let mapped: FxHashSet<_> =
-            items("map").filter_map(|item| self.root_variable(item).ok()).collect();
+        let mapped = self.listed_in(directive, ["map"]);
         let is_unmapped =
             |item: &&Expr| self.root_variable(item).is_ok_and(|id| !mapped.contains(&id));
         items("reduction").chain(items("lastprivate")).filter(is_unmapped).collect()

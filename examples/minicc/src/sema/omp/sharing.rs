@@ -8,10 +8,11 @@ use super::grid::{loop_start, nested_loops};
 use super::inspect::names_in;
 use super::reduction::{identity, reduction_operator};
 use super::restrictions::SHARING;
-use crate::diagnostic::{Result, unsupported};
+use crate::diagnostic::{Diagnostics, Result, unsupported};
 use crate::ir::{Scalar, Value};
 use crate::sema::scope::{Entity, Storage, Variable, VariableId};
 use crate::sema::statement::Stmt;
+use crate::sema::types::Kind;
 use crate::sema::{Expr, Sema};
 use crate::syntax::Directive;
 
@@ -42,6 +43,7 @@ impl<'a> Sema<'a> {
         if ["target", "teams", "parallel"].iter().any(|leaf| directive.pragma.has(leaf)) {
             self.frame.omp.first_unshared = self.variables.len();
         }
+        let (first_inside, mut first_use) = (VariableId(self.variables.len()), 0);
         self.structured(span, |sema| {
             let mut copies = Vec::new();
             for (id, private) in &privates {
@@ -56,6 +58,7 @@ impl<'a> Sema<'a> {
                     }
                 }
             }
+            first_use = sema.frame.uses.len();
             let ran_last = match &spread {
                 Some(spread) if directive.pragma.is_loop() => {
                     sema.grid_stride_loop(&spread.loops, span)?
@@ -77,7 +80,37 @@ impl<'a> Sema<'a> {
             }
             sema.frame.omp.first_unshared = outer;
             arrays.into_iter().try_for_each(|array| sema.end_array_reduction(array, span))
-        })
+        })?;
+        self.check_default_none(directive, first_inside, first_use)
+    }
+
+    /// Reports the outside variables that a construct with `default(none)` has used since
+    /// `first_use`, and that none of its clauses lists. Its private copies are inside.
+    fn check_default_none(
+        &self,
+        directive: Directive<'a>,
+        first_inside: VariableId,
+        first_use: usize,
+    ) -> Result<()> {
+        let default = directive.pragma.clause("default").and_then(|clause| clause.keyword.as_ref());
+        if default.is_none_or(|word| word.text != "none") {
+            return Ok(());
+        }
+        let clauses = SHARING.into_iter().chain(["map", "is_device_ptr", "has_device_addr"]);
+        let (mut known, mut faults) = (self.listed_in(directive, clauses), Diagnostics::default());
+        for &(id, span) in &self.frame.uses[first_use..] {
+            let Variable { name, ty, .. } = self.variables[id.0];
+            // Up to OpenMP 4.5, a `const` variable needed no clause.
+            let is_exempt =
+                id >= first_inside || ty.is_const || matches!(ty.kind, Kind::Function(_));
+            if !is_exempt && known.insert(id) {
+                let message =
+                    format!("`{name}` is used in the construct, and `default(none)` applies to it");
+                let help = "list it in a `shared`, `firstprivate` or `private` clause";
+                faults.0.extend(Diagnostics::new(span, message).with_help(help).0);
+            }
+        }
+        faults.into_result()
     }
 
     fn privates(
@@ -158,9 +191,7 @@ impl<'a> Sema<'a> {
                     other => return unsupported(word.span, format_args!("`default({other})`")),
                 },
             };
-        let explicit = SHARING.iter().flat_map(|name| pragma.clauses(name));
-        let items = explicit.flat_map(|clause| directive.operands(clause));
-        let listed: FxHashSet<_> = items.filter_map(|item| self.root_variable(item).ok()).collect();
+        let listed = self.listed_in(directive, SHARING);
         let private = |name| {
             let Entity::Variable(id) = self.scopes.find(name)? else { return None };
             let Variable { ty, storage, .. } = self.variables[id.0];
@@ -169,6 +200,17 @@ impl<'a> Sema<'a> {
             (!is_shared).then_some((id, copies_in || ty.is_const))
         };
         Ok(names_in(body).into_iter().filter_map(private).collect())
+    }
+
+    /// The variables that the clauses of these names list, whole or in sections.
+    pub(super) fn listed_in(
+        &self,
+        directive: Directive<'a>,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> FxHashSet<VariableId> {
+        let clauses = names.into_iter().flat_map(|name| directive.pragma.clauses(name));
+        let items = clauses.flat_map(|clause| directive.operands(clause));
+        items.filter_map(|item| self.root_variable(item).ok()).collect()
     }
 
     fn privatize(&mut self, id: VariableId, private: &Private, span: Span) -> Result<VariableId> {

@@ -9,6 +9,7 @@ use super::planning::Planning;
 use super::sharing::Wanted;
 use super::{CapturePlan, Entry, Handling, Passing, Size};
 use crate::OffloadMappingFlags as Flags;
+use crate::clause::DirectiveKind;
 
 impl Planning<'_> {
     /// Gives each variable's capture, and the entries that must end the list to carry them. A
@@ -39,7 +40,10 @@ impl Planning<'_> {
             let is_split = split.contains(&host) || self.joins.iterated.contains_key(&host);
             let (empty, plain) = (Size::bytes(0), Handling::empty());
             match (&mut passing, first_unit.get(&host).map(|&at| &mut units[at].head)) {
-                (Passing::Translated { inside, .. }, _) if translated && is_split => *inside = None,
+                (Passing::Translated { inside, .. }, _) if translated && is_split => {
+                    aimed.insert(host);
+                    *inside = None;
+                }
                 (Passing::Translated { inside, .. }, Some(head)) if translated => {
                     *inside = Some(head.begin)
                 }
@@ -67,7 +71,11 @@ impl Planning<'_> {
         }
 
         for unit in units.iter_mut().filter(|unit| aimed.contains(&unit.head.base)) {
-            unit.head.handling |= Handling::JOIN_ABSENT;
+            unit.head.handling |= if self.kind() == DirectiveKind::Target {
+                Handling::JOIN_ABSENT
+            } else {
+                Handling::JOIN_ADJACENT
+            };
         }
         // The runtime packs small private copies together, and aligns them right only in this order.
         arguments.sort_by_key(|entry| {

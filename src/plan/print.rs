@@ -55,7 +55,11 @@ impl Plan {
         match self.terms.get(id) {
             Some(&Term::Operand(index)) => {
                 let operand = &self.operands[index];
-                format!("{}{}", if operand.is_address { "&" } else { "" }, operand.name)
+                match &operand.name {
+                    name if operand.is_address => format!("&{name}"),
+                    name if depth > 0 && name.contains(' ') => format!("({name})"),
+                    name => name.to_string(),
+                }
             }
             Some(Term::Local(_, name)) => name.to_string(),
             Some(Term::Symbol(name)) => format!("&{name}"),

@@ -8,6 +8,7 @@ use crate::emit::table::header;
 use crate::emit::word::{Code, Word};
 use crate::emit::{Builder, Routine};
 use crate::layout::Scalar::Pointer;
+use crate::plan::Handling;
 
 /// Covers are taken and dropped synchronously, so a list that has them must be waited for.
 pub(super) fn nowait<'b, B: Builder>(list: &List<'b, B>) -> Word<'b, B> {
@@ -52,7 +53,7 @@ pub(super) fn exit<B: Builder>(list: &List<'_, B>) {
     covers(list, false);
 }
 
-/// The lowest byte that the list maps behind `base`; else `base` itself.
+/// The lowest byte of the pieces that the list takes from the array at `base`; else `base` itself.
 pub(super) fn lowest_listed<'b, B: Builder>(list: &List<'b, B>, base: Word<'b, B>) -> Word<'b, B> {
     let (arrays, len) = (list.arrays(), list.len());
     let [_, lowest] = list.builder().repeat_while(
@@ -62,7 +63,7 @@ pub(super) fn lowest_listed<'b, B: Builder>(list: &List<'b, B>, base: Word<'b, B
             let [own_base, begin, size, ty, _] = arrays.entry(position);
             let own_base =
                 ty.has(Flags::PTR_AND_OBJ).then_or(|| own_base.get(Slot(Pointer, 0)), own_base);
-            let maps = ty.lacks(Flags::LITERAL | Flags::ATTACH) & size.differs_from(0);
+            let maps = ty.has(Handling::JOIN_ADJACENT) & size.differs_from(0);
             let is_lower = lowest.equals(0) | begin.less_than(lowest);
             [position + 1, (maps & own_base.equals(base) & is_lower).select(begin, lowest)]
         },

@@ -73,18 +73,16 @@ impl Planning<'_> {
         start: Quantity,
         size: Size,
     ) -> (Entry, Vec<Entry>) {
-        let mut flags: Flags = all.iter().map(|range| range.request.flags).collect();
+        // What is asked of a mapper's empty pointee must not reach the other ranges.
+        let is_heeded = |range: &&Range| {
+            !range.is_empty() || !range.request.handling.contains(Handling::MAY_BE_EMPTY)
+        };
+        let mut flags: Flags =
+            all.iter().filter(is_heeded).map(|range| range.request.flags).collect();
         flags.set(
             Flags::IMPLICIT,
             ranges.iter().all(|range| range.request.flags.contains(Flags::IMPLICIT)),
         );
-        // `present` does not reach a mapper's empty pointee, nor through it the other ranges.
-        let asks_presence = |range: &Range| {
-            let is_exempt =
-                range.is_empty() && range.request.handling.contains(Handling::MAY_BE_EMPTY);
-            range.request.flags.contains(Flags::PRESENT) && !is_exempt
-        };
-        flags.set(Flags::PRESENT, all.iter().any(asks_presence));
         let mut handling: Handling = all.iter().map(|range| range.request.handling).collect();
         handling
             .set(Handling::HOLDER, self.enters() && ranges.iter().any(|range| range.holds_pointer));
@@ -128,7 +126,8 @@ impl Planning<'_> {
         let is_linked = ranges[0].block.depth == 0;
         let is_implicit =
             head.flags.contains(Flags::IMPLICIT) && !self.joins.iterated.contains_key(&head.base);
-        if is_linked && is_implicit && self.kind() == DirectiveKind::Target {
+        let is_filled = head.size.as_constant().is_some_and(|size| size > 0);
+        if is_linked && is_implicit && is_filled && self.kind() == DirectiveKind::Target {
             // ATTACH would look only at the first byte, which may lie outside the present part.
             let entry = head.member(Flags::IMPLICIT);
             return Some(Entry { base: address, flags: entry.flags | Flags::PTR_AND_OBJ, ..entry });

@@ -262,7 +262,7 @@ impl Environment {
         let mut translations =
             self.translations(value, pointees().filter(is_due).map(|piece| piece.bytes.start));
         let is_empty = pointees().any(|piece| piece.bytes.is_empty());
-        if is_empty || !translations.allowed.is_empty() {
+        if is_empty || self.is_unified || !translations.allowed.is_empty() {
             translations.allowed = self.translations(value, starts()).allowed;
         }
         if self.is_unified {

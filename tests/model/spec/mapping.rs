@@ -102,6 +102,8 @@ impl Mapping {
                 .collect();
         let reach = joined([&storage[..], &wholes, &may_share].concat(), is_built_at_run_time);
         wholes.extend(by_structure.into_values());
+        let known_present = pieces.iter().filter(|piece| piece.effect.has(Modifiers::PRESENT));
+        wholes.extend(known_present.flat_map(|piece| piece.structure.clone()));
         if is_built_at_run_time {
             wholes.extend(may_share);
         }

@@ -8,7 +8,7 @@ use omp_map::layout::{Kind, TypeId};
 
 use super::captures::{Attribute, attribute};
 use super::paths::{ITERATED, Object, Origin, Selection, iterations, select};
-use crate::program::{Access, Construct, Item, Listed, Use, World};
+use crate::program::{Construct, Item, Listed, Use, World};
 
 /// What a clause does to some bytes. With neither direction it is `alloc` or `release`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

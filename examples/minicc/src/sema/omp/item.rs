@@ -5,7 +5,7 @@ use lang_c::ast::{
     MemberOperator, UnaryOperator,
 };
 use lang_c::span::{Node, Span};
-use omp_map::clause::{self, Axis, DeclareTarget, Item, Place, Section};
+use omp_map::clause::{self, Axis, Item, Place, Section};
 use omp_map::layout;
 use rustc_hash::FxHashMap;
 
@@ -292,13 +292,10 @@ impl<'a> Sema<'a> {
         if ty.is_const {
             draft.directive.set_read_only(&variable);
         }
-        let declared = self.declare_target_of(id, span)?;
-        if let (Some(align), false) =
-            (ty.extra_align, matches!(declared, Some(DeclareTarget::Link { .. })))
-        {
+        if let Some(align) = ty.extra_align {
             draft.directive.set_alignment(&variable, align);
         }
-        if let Some(how) = declared {
+        if let Some(how) = self.declare_target_of(id, span)? {
             draft.directive.set_declare_target(&variable, how);
         }
         draft.variables.insert(id, variable.clone());

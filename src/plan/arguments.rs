@@ -74,7 +74,7 @@ impl Planning<'_> {
             unit.head.handling |= if self.kind() == DirectiveKind::Target {
                 Handling::JOIN_ABSENT
             } else {
-                Handling::JOIN_ADJACENT
+                Handling::AIM
             };
         }
         // The runtime packs small private copies together, and aligns them right only in this order.

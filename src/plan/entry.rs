@@ -128,6 +128,7 @@ bitflags::bitflags! {
         /// is the address after that struct.
         const JOIN_SIBLINGS = 512;
         /// With [`LOOK_UP`](Self::LOOK_UP): translate by the first entry of this base that is not empty.
+        /// Alone: one of several sections that `use_device_ptr` or `use_device_addr` may go by.
         const AIM = 1024;
         /// Update these bytes, which hold no pointer, without the runtime's table. It would rewrite
         /// every attached pointer of their block, with values that may be stale.

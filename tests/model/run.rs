@@ -114,7 +114,10 @@ impl Run<'_> {
             Ok(plan) => plan,
             Err(errors) => {
                 let is_allowed = |error: &omp_map::Error| match error.code() {
-                    ErrorCode::PartialOverlap => mapping.has_partial_overlap(),
+                    // Two items that would overlap in every round of a loop are refused even if it has none.
+                    ErrorCode::PartialOverlap => {
+                        mapping.has_partial_overlap() || mapping.has_empty_loop
+                    }
                     // It cannot tell that an item that goes both ways will be empty.
                     ErrorCode::ConflictingClauses => {
                         kind == Update

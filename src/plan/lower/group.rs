@@ -94,7 +94,10 @@ impl Planning<'_> {
                     let inner = std::mem::take(&mut groups[next.group]);
                     groups[outer.group].extend(inner);
                 }
-                Some(outer) if self.enters() => {
+                // Pieces under an iterator may lie inside an item of another scope.
+                Some(outer)
+                    if self.enters() && !self.joins.iterated.contains_key(&outer.origin.0) =>
+                {
                     let [first, second] = [outer, next]
                         .map(|each| self.items[groups[each.group][0].source as usize].clone());
                     let error = error!(PartialOverlap, "`{second}` overlaps `{first}` in part");

@@ -69,13 +69,20 @@ pub struct Mapping {
     wholes: Vec<Range<u64>>,
     sections: Vec<Range<u64>>,
     pub is_built_at_run_time: bool,
+    pub has_empty_loop: bool,
 }
 
 impl Mapping {
     /// `None` if the directive does not conform, given what is on the device.
     pub fn new(world: &World, construct: &Construct, device: &Environment) -> Option<Self> {
-        let Pieces { all: mut pieces, sections, mut wholes, is_built_at_run_time, .. } =
-            Pieces::of(world, construct)?;
+        let Pieces {
+            all: mut pieces,
+            sections,
+            mut wholes,
+            is_built_at_run_time,
+            has_empty_loop,
+            ..
+        } = Pieces::of(world, construct)?;
         clip_implicit(&mut pieces, device)?;
 
         let filled = || pieces.iter().filter(|piece| !piece.bytes.is_empty());
@@ -108,8 +115,17 @@ impl Mapping {
             wholes.extend(may_share);
         }
         let kind = construct.kind;
-        Some(Self { kind, pieces, storage, reach, wholes, sections, is_built_at_run_time })
-            .filter(|mapping| mapping.conforms(device))
+        Some(Self {
+            kind,
+            pieces,
+            storage,
+            reach,
+            wholes,
+            sections,
+            is_built_at_run_time,
+            has_empty_loop,
+        })
+        .filter(|mapping| mapping.conforms(device))
     }
 
     fn conforms(&self, device: &Environment) -> bool {

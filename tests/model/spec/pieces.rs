@@ -73,6 +73,8 @@ pub struct Pieces<'w> {
 
     /// Whether there is an iterator, or a mapper on an array or on its own pointee.
     pub is_built_at_run_time: bool,
+    /// Whether an iterator has no values, or a mapper no elements.
+    pub has_empty_loop: bool,
     /// The mappers that are being applied, outermost first.
     active: Vec<(TypeId, &'static str)>,
     /// What mappers have been applied to, and through which pointer, so that a cycle ends.
@@ -88,7 +90,16 @@ pub fn fits_the_data(world: &World, item: &Item) -> bool {
 impl<'w> Pieces<'w> {
     fn new(world: &'w World) -> Self {
         let (all, sections, wholes, active, visited) = Default::default();
-        Self { world, all, sections, wholes, is_built_at_run_time: false, active, visited }
+        Self {
+            world,
+            all,
+            sections,
+            wholes,
+            is_built_at_run_time: false,
+            has_empty_loop: false,
+            active,
+            visited,
+        }
     }
 
     pub fn of(world: &'w World, construct: &Construct) -> Option<Self> {
@@ -203,6 +214,7 @@ impl<'w> Pieces<'w> {
             }
 
             if iterators.len() < item.iterators.len() {
+                self.has_empty_loop = true;
                 continue;
             }
             // A mapper's variable is not mapped by that mapper again.
@@ -223,6 +235,7 @@ impl<'w> Pieces<'w> {
         let has_mapper = self.reaches_mapper(first.ty, mapper);
         self.is_built_at_run_time |= has_mapper && *is_section;
         if elements.is_empty() {
+            self.has_empty_loop |= has_mapper;
             if !self.active.is_empty() {
                 effect.modifiers -= Modifiers::PRESENT;
             }

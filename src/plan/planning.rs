@@ -6,7 +6,7 @@ use super::arguments::number_parameters;
 use super::expand::{PartlyPresent, Recursion, Scope};
 use super::lower::{Joins, without_sibling_marks};
 use super::step::in_list_order;
-use super::{Entry, Footprint, Grid, Handling, Plan, Planner, Quantity, Step, Terms, Walk};
+use super::{Entry, Footprint, Grid, Plan, Planner, Quantity, Step, Terms};
 use crate::OffloadMappingFlags as Flags;
 use crate::clause::{Directive, DirectiveKind, Expr, Item};
 use crate::error::{Error, Errors, Result, error};
@@ -170,19 +170,6 @@ impl<'a> Planning<'a> {
             grid: directive.parallel.then_some(Grid { teams, threads, trip_count }),
             unified_memory: self.config.unified_memory,
         })
-    }
-
-    /// Gives the ATTACH entries what was not known when they were made.
-    fn finish_attachments(&mut self, walks: &[Walk]) {
-        for entry in &mut self.entries {
-            // The runtime skips a copy over an attached pointer.
-            if self.copies_in_late {
-                entry.handling -= Handling::FUSIBLE;
-            }
-            if let Some(walk) = entry.pointee.and_then(|pointee| pointee.walk) {
-                entry.begin = entry.begin.plus(walks[walk as usize].first_byte);
-            }
-        }
     }
 
     fn check_size(&mut self) {

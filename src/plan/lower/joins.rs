@@ -107,6 +107,7 @@ fn may_meet(types: &Types, parts: &[Part]) -> bool {
         return false;
     }
     let mut arrays = FxHashMap::default();
+    // One scope makes one unit of a struct, or else of each section of one member array.
     let is_in_another_scope = |part: &Part| {
         arrays
             .insert(part.end, part.array)

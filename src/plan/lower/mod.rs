@@ -1,6 +1,7 @@
 //! From byte ranges to entries. Ranges that must share a block on the device form a *unit*: one
 //! entry that takes the reference, and as few members as will make the copies.
 
+mod attach;
 mod copies;
 mod footprint;
 mod group;

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::attach::walk_of;
 use super::copies::Transfer;
 use super::joins::Part;
 use crate::OffloadMappingFlags as Flags;
@@ -10,7 +11,7 @@ use crate::clause::{BinaryOp, DirectiveKind};
 use crate::error::error;
 use crate::plan::expand::{Range, Role};
 use crate::plan::planning::Planning;
-use crate::plan::{Entry, Handling, Pointee, Quantity, Size, Sources};
+use crate::plan::{Entry, Handling, Quantity, Size, Sources};
 
 pub(in crate::plan) struct Unit {
     /// Covers all the ranges, and takes the reference.
@@ -35,11 +36,6 @@ impl Unit {
         }
         Some(entry)
     }
-}
-
-/// The walk that maps these ranges, if no entry of their own does.
-fn walk_of(ranges: &[Range]) -> Option<u32> {
-    ranges[0].role.walk().filter(|_| ranges.iter().all(|range| range.role.walk().is_some()))
 }
 
 impl Planning<'_> {
@@ -116,36 +112,6 @@ impl Planning<'_> {
             member.guard = self.member_guard(block.base, member.flags).or(member.guard);
         }
         (head, members)
-    }
-
-    /// The entry that attaches the pointer which led to these ranges, if one did.
-    fn attachment(&mut self, head: &Entry, ranges: &[Range]) -> Option<Entry> {
-        let pointer = ranges[0].block.holder.as_ref().filter(|_| self.enters())?;
-        let address = self.address(pointer);
-        // A `link` variable must be reachable, whatever has made it present.
-        let is_linked = ranges[0].block.depth == 0;
-        let is_implicit =
-            head.flags.contains(Flags::IMPLICIT) && !self.joins.iterated.contains_key(&head.base);
-        let is_filled = head.size.as_constant().is_some_and(|size| size > 0);
-        if is_linked && is_implicit && is_filled && self.kind() == DirectiveKind::Target {
-            // ATTACH would look only at the first byte, which may lie outside the present part.
-            let entry = head.member(Flags::IMPLICIT);
-            return Some(Entry { base: address, flags: entry.flags | Flags::PTR_AND_OBJ, ..entry });
-        }
-        let mut flags = Flags::ATTACH;
-        flags.set(
-            Flags::ALWAYS,
-            is_linked || ranges.iter().any(|range| range.request.attach_always),
-        );
-        flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
-        let unlisted = ranges.iter().map(|range| range.unlisted_prefix).min().unwrap_or(0);
-        let (first, size) = (head.begin.plus(unlisted), Size::bytes(8));
-        let mut entry = Entry::new(address, first, size, flags, head.sources.clone());
-        entry.guard = head.guard;
-        entry.pointee = Some(Pointee { size: head.size, walk: walk_of(ranges) });
-        // PTR_AND_OBJ cannot attach a pointer that stays on the host.
-        entry.handling.set(Handling::FUSIBLE, !self.config.unified_memory);
-        Some(entry)
     }
 
     /// From the lowest to the highest byte. A range that turns out empty takes no part.

@@ -1,0 +1,61 @@
+//! The entries that attach pointers.
+
+use crate::OffloadMappingFlags as Flags;
+use crate::clause::DirectiveKind;
+use crate::plan::expand::Range;
+use crate::plan::planning::Planning;
+use crate::plan::{Entry, Handling, Pointee, Size, Walk};
+
+/// The walk that maps these ranges, if no entry of their own does.
+pub(super) fn walk_of(ranges: &[Range]) -> Option<u32> {
+    ranges[0].role.walk().filter(|_| ranges.iter().all(|range| range.role.walk().is_some()))
+}
+
+impl Planning<'_> {
+    /// The entry that attaches the pointer which led to these ranges, if one did.
+    pub(super) fn attachment(&mut self, head: &Entry, ranges: &[Range]) -> Option<Entry> {
+        let pointer = ranges[0].block.holder.as_ref().filter(|_| self.enters())?;
+        let address = self.address(pointer);
+        let is_linked = ranges[0].block.depth == 0;
+        if is_linked && self.may_be_partly_present(head) {
+            // ATTACH would look only at the first byte, which may lie outside the present part.
+            let entry = head.member(Flags::IMPLICIT);
+            return Some(Entry { base: address, flags: entry.flags | Flags::PTR_AND_OBJ, ..entry });
+        }
+
+        // A `link` variable must be reachable, whatever has made it present.
+        let always = is_linked || ranges.iter().any(|range| range.request.attach_always);
+        let mut flags = Flags::ATTACH;
+        flags.set(Flags::ALWAYS, always);
+        flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
+        let unlisted = ranges.iter().map(|range| range.unlisted_prefix).min().unwrap_or(0);
+        let (first, size) = (head.begin.plus(unlisted), Size::bytes(8));
+        let mut entry = Entry::new(address, first, size, flags, head.sources.clone());
+        entry.guard = head.guard;
+        entry.pointee = Some(Pointee { size: head.size, walk: walk_of(ranges) });
+        // PTR_AND_OBJ cannot attach a pointer that stays on the host.
+        entry.handling.set(Handling::FUSIBLE, !self.config.unified_memory);
+        Some(entry)
+    }
+
+    /// Whether this is a variable that a region uses implicitly, with an entry outside any loop.
+    fn may_be_partly_present(&self, head: &Entry) -> bool {
+        self.kind() == DirectiveKind::Target
+            && head.flags.contains(Flags::IMPLICIT)
+            && head.size.as_constant().is_some_and(|size| size > 0)
+            && !self.joins.iterated.contains_key(&head.base)
+    }
+
+    /// Gives the ATTACH entries what was not known when they were made.
+    pub fn finish_attachments(&mut self, walks: &[Walk]) {
+        for entry in &mut self.entries {
+            // The runtime skips a copy over an attached pointer.
+            if self.copies_in_late {
+                entry.handling -= Handling::FUSIBLE;
+            }
+            if let Some(walk) = entry.pointee.and_then(|pointee| pointee.walk) {
+                entry.begin = entry.begin.plus(walks[walk as usize].first_byte);
+            }
+        }
+    }
+}

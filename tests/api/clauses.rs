@@ -56,8 +56,9 @@ fn invalid_expressions_are_refused() -> Result {
     let mut types = Types::host()?;
     let array = types.array_of(INT, 8)?;
     let stray = Iteration::new("i", 0, 4, 1).value();
+    let [unnamed, cut_short] = ["", "a\0b"].map(Expr::symbol);
 
-    for bound in [Expr::from(1) / 0, Expr::from(i64::MIN) / -1, stray] {
+    for bound in [Expr::from(1) / 0, Expr::from(i64::MIN) / -1, stray, unnamed, cut_short] {
         let mut data = Directive::data();
         let a = data.variable("a", array);
         assert_eq!(codes(data.map(To, a.section(0, bound)).plan(&types)), InvalidExpression);

@@ -170,6 +170,31 @@ fn iterators() -> Result {
 }
 
 #[test]
+fn iterators_of_separate_clauses_do_not_add_up() -> Result {
+    let (mut types, mut data) = (Types::host()?, Directive::data());
+    let p = data.value("p", types.pointer_to(INT)?);
+    for _ in 0..=limits::NESTED_ITERATORS {
+        let i = Iteration::new("i", 0, 4, 1);
+        data.map(To.iterate([i.clone()]), p.index(i.value()));
+    }
+    data.plan(&types)?;
+    Ok(())
+}
+
+#[test]
+fn call_arguments() -> Result {
+    let mut types = Types::host()?;
+    let pointer = types.pointer_to(INT)?;
+    let plan = |count| {
+        let length = |n| Expr::symbol("length").call(vec![n; count]);
+        plan_item((&types, &Mappers::default()), pointer, |x, n| x.section(0, length(n)))
+    };
+    plan(limits::CALL_ARGUMENTS)?;
+    assert_eq!(codes(plan(limits::CALL_ARGUMENTS + 1)), LimitExceeded);
+    Ok(())
+}
+
+#[test]
 fn array_rank() -> Result {
     let mut types = Types::host()?;
     let ty = Descriptor::cfi_type(&mut types, INT, limits::ARRAY_RANK)?;
@@ -216,7 +241,9 @@ fn constant_offsets() -> Result {
     let flexible = types.array_of(INT, None)?;
     let ty = types.record(Record::structure("S").field("len", INT).field("rest", flexible))?;
     let plan = |index: i64| plan_item((&types, &mappers), ty, |x, _| x.field("rest").index(index));
-    plan(1 << 40)?;
+    let furthest = limits::TYPE_SIZE as i64 / 4;
+    plan(furthest)?;
+    assert_eq!(codes(plan(furthest + 1)), LimitExceeded);
     // In 64 bits, these lie at the start of the struct and just before it.
     for index in [(1 << 62) - 1, (1 << 62) - 2] {
         assert_eq!(codes(plan(index)), LimitExceeded);
@@ -271,6 +298,9 @@ fn bounds_that_build_on_each_other() -> Result {
     };
     assert_eq!(plan(2, limits::EXPRESSION_DEPTH - 6)?, None);
     assert_eq!(plan(limits::MAPPER_DEPTH, 7)?, None);
+    // The flag's load is the first operation of the chain.
+    assert_eq!(plan(7, (limits::INLINED_DEPTH - 1) / 7)?, None);
+    assert_eq!(plan(8, limits::INLINED_DEPTH / 8)?, Some(LimitExceeded));
     assert_eq!(plan(limits::MAPPER_DEPTH, 200)?, Some(LimitExceeded));
     Ok(())
 }

@@ -6,6 +6,8 @@ mod expressions;
 mod limits;
 mod llvm;
 mod nowait;
+mod plans;
+mod restrictions;
 mod types;
 
 use omp_map::clause::{Directive, DirectiveKind, Expr, MapType};

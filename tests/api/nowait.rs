@@ -4,8 +4,11 @@ use std::cell::RefCell;
 
 use omp_map::RuntimeVersion;
 use omp_map::clause::DirectiveKind::{EnterData, ExitData, Target, Update};
+use omp_map::clause::{Directive, MapType, Mapper, Mappers};
 use omp_map::emit;
 use omp_map::exec::Runtime;
+use omp_map::layout::{INT, Record, Types};
+use omp_map::plan::Planner;
 use omp_map_tests::Result;
 
 use crate::section_plan;
@@ -25,8 +28,7 @@ extern "C" fn kernel(_: u64, _: i64, _: i32, _: i32, _: u64, arguments: &[u64; 1
     0
 }
 
-#[test]
-fn nowait_chooses_the_runtimes_nowait_forms() -> Result {
+fn recording_runtime() -> Result<Runtime> {
     let mut runtime = Runtime::load(RuntimeVersion::V22)?;
     for step in ["begin", "end", "update"] {
         for (form, function) in [("", data::<false> as *const ()), ("_nowait", data::<true> as _)] {
@@ -35,7 +37,12 @@ fn nowait_chooses_the_runtimes_nowait_forms() -> Result {
         }
     }
     runtime.define_symbol("__tgt_target_kernel", kernel as *const () as u64);
+    Ok(runtime)
+}
 
+#[test]
+fn nowait_chooses_the_runtimes_nowait_forms() -> Result {
+    let runtime = recording_runtime()?;
     let values = [1, 2, 3];
     let operands = [values.as_ptr() as u64, 3];
     for (kind, nowait) in [EnterData, ExitData, Update, Target]
@@ -51,5 +58,25 @@ fn nowait_chooses_the_runtimes_nowait_forms() -> Result {
         }
         assert_eq!(CALLS.take(), [nowait], "{kind}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_copy_back_through_a_buffer_is_not_deferred() -> Result {
+    let (runtime, mut types, mut mappers) =
+        (recording_runtime()?, Types::host()?, Mappers::default());
+    let pair = types.record(Record::structure("Pair").field("x", INT).field("y", INT))?;
+    let mut mapper = Mapper::new(pair, "p");
+    mapper.map(MapType::ToFrom, mapper.variable().field("y"));
+    mappers.declare(mapper);
+    let mut exit = Directive::exit_data();
+    let pairs = exit.variable("pairs", types.array_of(pair, 8)?);
+    let plan =
+        Planner::new(&types).mappers(&mappers).plan(exit.map(MapType::From, &pairs).nowait())?;
+
+    let mut values = [[0; 2]; 8];
+    // SAFETY: the operand is eight pairs of ints.
+    emit::standalone(&unsafe { runtime.executor() }, &plan, &[values.as_mut_ptr() as u64])?;
+    assert_eq!(CALLS.take(), [false]);
     Ok(())
 }

@@ -1,0 +1,80 @@
+//! What a front end can ask of a plan.
+
+use omp_map::RuntimeVersion;
+use omp_map::clause::MapType::{From, ToFrom};
+use omp_map::clause::{Axis, Directive, Expr, Mapper, Mappers, Sharing};
+use omp_map::layout::{INT, LONG, Record, Scalar, Types};
+use omp_map::plan::{Handling, Planner, Step, Term};
+use omp_map_tests::Result;
+
+#[test]
+fn a_plan_can_be_read_as_data() -> Result {
+    let (mut types, mut mappers) = (Types::host()?, Mappers::default());
+    let node = types.declare("Node");
+    let next = types.pointer_to(node)?;
+    types.define(node, Record::structure("Node").field("next", next))?;
+    let mut mapper = Mapper::new(node, "n");
+    let n = mapper.variable();
+    mapper.map(ToFrom, &n).map(ToFrom, n.field("next").pointee());
+    mappers.declare(mapper);
+
+    let mut exit = Directive::exit_data();
+    let head = exit.variable("head", node);
+    let planner = Planner::new(&types).mappers(&mappers).runtime(RuntimeVersion::V19);
+    let plan = planner.plan(exit.map(From, &head))?;
+
+    assert_eq!(plan.runtime(), RuntimeVersion::V19);
+    assert!(matches!(plan.operands(), [only] if &*only.name == "head" && only.is_address));
+    assert!(matches!(plan.steps(), [Step::Append(_), Step::Visit { walk: 0, .. }, Step::Walks]));
+    assert_eq!(plan.walks().len(), 1);
+    let first = &plan.entries()[0];
+    assert_eq!(first.begin.term.and_then(|id| plan.term(id)), Some(&Term::Operand(0)));
+    assert_eq!(Vec::from_iter(plan.items_of(first).map(ToString::to_string)), ["head"]);
+    let footprint = &plan.footprints()[0];
+    assert_eq!((footprint.ty, plan.items()[footprint.item].to_string()), (node, "head".into()));
+    Ok(())
+}
+
+#[test]
+fn a_plan_says_how_each_variable_reaches_the_kernel() -> Result {
+    let (mut types, mut target) = (Types::host()?, Directive::target());
+    let array = types.array_of(INT, 4)?;
+    let variables = [("scalar", INT), ("scratch", array), ("mapped", array), ("copy", array)]
+        .map(|(name, ty)| target.variable(name, ty));
+    target.share(Sharing::Private, &variables[1]).share(Sharing::Firstprivate, &variables[3]);
+    let plan = target.plan(&types)?;
+
+    assert_eq!(plan.kernel_parameters(), 3);
+    let parameters = [0, 1, 2, 3].map(|operand| plan.kernel_parameter_of(operand));
+    assert_eq!(parameters, [Some(2), None, Some(0), Some(1)], "{plan}");
+    let per_thread = variables.map(|variable| plan.is_copied_per_thread(&variable));
+    assert_eq!(per_thread, [true, true, false, false]);
+    Ok(())
+}
+
+#[test]
+fn a_thread_limit_is_known_only_if_it_is_a_positive_constant() -> Result {
+    let (types, mut serial) = (Types::host()?, Directive::target());
+    let n = serial.operand("n", Scalar::I32);
+    assert!(!serial.plan(&types)?.is_parallel());
+    for (limit, expected) in [(Expr::from(96), Some(96)), (0.into(), None), (n, None)] {
+        let plan = serial.clone().thread_limit(limit).plan(&types)?;
+        assert_eq!((plan.is_parallel(), plan.thread_limit()), (true, expected));
+    }
+    Ok(())
+}
+
+/// A copy through a buffer would leave the device's values in the host's attached pointers.
+#[test]
+fn a_view_comes_back_through_a_buffer_unless_it_holds_pointers() -> Result {
+    let mut types = Types::host()?;
+    for (element, is_gathered) in [(LONG, true), (types.pointer_to(INT)?, false)] {
+        let mut exit = Directive::exit_data();
+        let p = exit.value("p", types.pointer_to(element)?);
+        let every_other = p.view(0, 8, [Axis { count: 50.into(), byte_stride: 16.into() }]);
+        let plan = exit.map(From, every_other).plan(&types)?;
+        let gathers = plan.entries().iter().any(|entry| entry.handling.contains(Handling::GATHER));
+        assert_eq!(gathers, is_gathered, "{plan}");
+    }
+    Ok(())
+}

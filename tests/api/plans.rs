@@ -1,10 +1,10 @@
-//! What a front end can ask of a plan.
+//! What a front end can read in a plan.
 
-use omp_map::RuntimeVersion;
 use omp_map::clause::MapType::{From, ToFrom};
 use omp_map::clause::{Axis, Directive, Expr, Mapper, Mappers, Sharing};
 use omp_map::layout::{INT, LONG, Record, Scalar, Types};
 use omp_map::plan::{Handling, Planner, Step, Term};
+use omp_map::{OffloadMappingFlags, RuntimeVersion};
 use omp_map_tests::Result;
 
 #[test]
@@ -76,5 +76,20 @@ fn a_view_comes_back_through_a_buffer_unless_it_holds_pointers() -> Result {
         let gathers = plan.entries().iter().any(|entry| entry.handling.contains(Handling::GATHER));
         assert_eq!(gathers, is_gathered, "{plan}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_mapper_copies_nothing_back_into_a_read_only_array() -> Result {
+    let (mut types, mut mappers) = (Types::host()?, Mappers::default());
+    let count = types.record(Record::structure("Count").field("n", INT))?;
+    let mut mapper = Mapper::new(count, "c");
+    mapper.map(ToFrom, mapper.variable());
+    mappers.declare(mapper);
+    let mut target = Directive::target();
+    let counts = target.variable("counts", types.array_of(count, 3)?);
+    let plan = Planner::new(&types).mappers(&mappers).plan(target.set_read_only(&counts))?;
+    let flags: OffloadMappingFlags = plan.entries().iter().map(|entry| entry.flags).collect();
+    assert!(flags.contains(OffloadMappingFlags::TO) && !flags.contains(OffloadMappingFlags::FROM));
     Ok(())
 }

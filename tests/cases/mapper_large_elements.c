@@ -37,8 +37,8 @@ static void already_present(void) {
   CHECK(!MAPPED(tables));
 }
 
-typedef struct { long key; int *value; char host_only[2000]; } Record;
-#pragma omp declare mapper(Record r) map(to: r.key, r.value, r.value[0:1])
+typedef struct { long key; int *value; char scratch[2000]; } Record;
+#pragma omp declare mapper(Record r) map(to: r.key, r.value, r.value[0:1]) map(alloc: r.scratch)
 
 static void member_beside_an_attached_pointer(void) {
   static Record records[N];

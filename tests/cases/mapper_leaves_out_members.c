@@ -1,4 +1,4 @@
-/* What a mapper leaves out is not copied back, and does not misalign or overwrite the rest. */
+/* What a mapper leaves out is not copied back, and does not misalign the rest. */
 #include "check.h"
 
 typedef struct { int host_only; int n; } Count;
@@ -10,14 +10,6 @@ static void at_the_start_of_a_struct(void) {
 #pragma omp target map(tofrom: tally) map(from: address)
   address = (unsigned long)&tally.total, tally.total += tally.count.n;
   CHECK(address % sizeof(double) == 0 && tally.total == 5 && !MAPPED(&tally.total));
-}
-
-static void in_read_only_storage(void) {
-  static const Count counts[3] = {{0, 1}, {0, 2}, {0, 4}};
-  int sum = 0;
-#pragma omp target map(tofrom: counts, sum)
-  sum = counts[0].n + counts[2].n;
-  CHECK(sum == 5 && !MAPPED(&counts[0].n));
 }
 
 typedef struct { int key; int host_only; struct Link *next; } Node;
@@ -40,7 +32,6 @@ static void in_a_recursive_member(void) {
 
 int main(void) {
   at_the_start_of_a_struct();
-  in_read_only_storage();
   in_a_recursive_member();
   return done();
 }

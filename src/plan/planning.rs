@@ -143,7 +143,7 @@ impl<'a> Planning<'a> {
             }
         });
         number_parameters(&mut captures, &entries);
-        let fixed = Step::are_fixed(&steps);
+        let is_one_batch = matches!(steps[..], [Step::Append(_)]);
         let counting =
             entries.iter().filter(|entry| !entry.flags.intersects(Flags::UNCOUNTED)).count();
         self.terms.finish();
@@ -154,7 +154,7 @@ impl<'a> Planning<'a> {
             function: directive.function.clone(),
             operands: directive.operands.iter().map(|each| each.operand(self.types)).collect(),
             may_alias: directive.kind != DirectiveKind::Update
-                && (counting > 1 || (counting > 0 && !fixed)),
+                && (counting > 1 || (counting > 0 && !is_one_batch)),
             nowait: directive.nowait && entries.iter().all(Entry::can_be_deferred),
             memo: Default::default(),
             terms: self.terms,

@@ -31,5 +31,14 @@ int main(void) {
 #pragma omp target map(close, to: l.tag) map(always, close, tofrom: items)
   items[0] = l.tag++;
   CHECK(items[0] == 3 && l.tag == 3 && !MAPPED(items));
+
+  /* Holding one section does not hold another of the same array. */
+  int line[8] = {0};
+#pragma omp target data map(ompx_hold, to: line[0:2]) map(to: line[6:2])
+  {
+#pragma omp target exit data map(delete: line[0:2], line[6:2])
+    CHECK(MAPPED(line) && !MAPPED(&line[6]));
+  }
+  CHECK(!MAPPED(line));
   return done();
 }

@@ -4,6 +4,8 @@
 struct Point { int x; double unlisted; int y; };
 struct Padded { double first; int last; };
 #pragma omp declare mapper(struct Padded p) map(p.first, p.last)
+struct Counted { int *items; int n; };
+#pragma omp declare mapper(struct Counted c) map(c.items, c.n)
 struct Mixed { char bytes[4]; int count; double sum; };
 
 static void members_in_two_iterator_clauses(int n) {
@@ -20,6 +22,19 @@ static void one_element_then_an_array(int one) {
 #pragma omp target map(tofrom: values[0:one])
   values[0].last += values[0].first;
   CHECK(values[0].last == 3 && !MAPPED(values));
+}
+
+static void always_without_the_padding(int one) {
+  struct Padded values[1] = {{1, 2}};
+  struct Counted counted[1] = {{0, 3}};
+#pragma omp target data map(tofrom: values[0], counted[0])
+  {
+    values[0].last = counted[0].n = 7;
+#pragma omp target map(always, tofrom: values[0:one], counted[0:one])
+    values[0].last += counted[0].n++;
+    CHECK(values[0].last == 14 && counted[0].n == 8);
+  }
+  CHECK(!MAPPED(values) && !MAPPED(counted));
 }
 
 static void empty_first_member(int none) {
@@ -48,6 +63,7 @@ int main(void) {
   empty_section_before_aliases(0);
   members_in_two_iterator_clauses(2);
   one_element_then_an_array(1);
+  always_without_the_padding(1);
   empty_first_member(0);
   another_path_to_the_same_array(1);
   return done();

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::plan::lower::{Gaps, Run};
 use crate::plan::planning::Planning;
 use crate::plan::resolve::{Block, Located};
-use crate::plan::{Handling, Size, Step, Term};
+use crate::plan::{Entry, Handling, Size, Step, Term};
 
 /// Larger elements are not worth copying back whole for the sake of a few members.
 const GATHERED_ELEMENT_BYTES: i64 = 4096;
@@ -79,6 +79,9 @@ impl<'a> Planning<'a> {
         varying: &[Range],
     ) {
         let whole = &elements.whole;
+        // One element on its own gets only the bytes that the mapper lists, and may be present so.
+        let listed = self.merge_runs(elements.own.iter(), None, Gaps::Padding);
+        let is_all_listed = elements.is_covered_by(&listed);
         // What the array's own entry can move, and the pieces of each element for the rest.
         let mut moved_whole = Motion::empty();
         let mut pieces = Vec::new();
@@ -89,8 +92,11 @@ impl<'a> Planning<'a> {
             } else {
                 self.runs_of(elements, motion, Gaps::Padding)
             };
-            if elements.is_covered_by(&runs) {
+            if elements.is_covered_by(&runs) && (is_all_listed || motion == Motion::TO) {
                 moved_whole |= motion;
+            } else if let ([inner], true) = (&listed[..], elements.is_covered_by(&runs)) {
+                let entry = self.without_outer_padding(elements, inner, motion);
+                scope.steps.extend(self.append_one(entry));
             } else if motion == Motion::ALWAYS_TO {
                 let then = self.strided_runs(elements, &runs, Flags::TO, whole.holds_pointer);
                 scope.last.extend(self.if_in_one_block(elements, then, Vec::new()));
@@ -117,13 +123,30 @@ impl<'a> Planning<'a> {
         body.steps.extend(self.append(pieces));
 
         let mut range = Range { request: whole.request.with_motion(moved_whole), ..whole.clone() };
-        // One element on its own gets only the bytes that the mapper lists, and may be present so.
-        let listed = self.merge_runs(elements.own.iter(), None, Gaps::Padding);
-        if !elements.is_covered_by(&listed) {
+        if !is_all_listed {
             range.request.flags |= Flags::IMPLICIT;
             range.unlisted_prefix = listed.first().map_or(0, |first| first.start.constant);
         }
         scope.ranges.push(range);
+    }
+
+    /// A member that moves the array but for the padding at its two ends, which may be absent.
+    fn without_outer_padding(
+        &mut self,
+        elements: &Elements,
+        listed: &Run,
+        motion: Motion,
+    ) -> Entry {
+        let (whole, begin) = (&elements.whole, elements.first.plus(listed.start.constant));
+        let size = Size::bytes(self.span_of(elements, listed.len));
+        if motion == Motion::ALWAYS_TO {
+            return Entry {
+                handling: Handling::REFRESH,
+                ..self.piece(whole, begin, size, Flags::LITERAL)
+            };
+        }
+        let guard = self.member_guard(whole.block.base, motion.flags()).or(whole.block.guard);
+        Entry { guard, ..self.piece(whole, begin, size, motion.flags()) }
     }
 
     fn update_elements(&mut self, scope: &mut Scope, elements: &Elements) {

@@ -234,10 +234,6 @@ impl<'a> Planning<'a> {
     ) -> Result<()> {
         let (item, is_update) = (subject.item, self.kind() == DirectiveKind::Update);
         self.expect_address(&located, item)?;
-        // A block has one kind of count, and its members must all look at that.
-        if self.held_blocks.contains(&located.block.base) {
-            subject.request.flags |= Flags::OMPX_HOLD;
-        }
         // Everything is present under unified memory, which the runtime forgets in an update.
         if is_update && self.config.unified_memory {
             subject.request.flags -= Flags::PRESENT;
@@ -254,13 +250,20 @@ impl<'a> Planning<'a> {
         }
         self.flatten(&mut located, item)?;
         let mapper = self.find_mapper(&located, mapper.unwrap_or(Mapper::DEFAULT), item)?;
+        let has_mappers =
+            mapper.is_some() || (located.view.is_none() && self.uses_mappers(located.ty));
+        // These add members before their unit is known, which must look at the count that it takes.
+        if (has_mappers || located.view.is_some()) && self.held_blocks.contains(&located.block.base)
+        {
+            subject.request.flags |= Flags::OMPX_HOLD;
+        }
         if located.view.is_some() && !is_update {
             return self.add_view(scope, &located, subject);
         }
         if !is_update {
             self.make_contiguous(&mut located, item)?;
         }
-        if mapper.is_some() || (located.view.is_none() && self.uses_mappers(located.ty)) {
+        if has_mappers {
             self.add_mapped(scope, located, subject, mapper)
         } else if is_update {
             self.add_update(scope, located, subject)

@@ -1,7 +1,7 @@
 //! The entries that attach pointers.
 
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::DirectiveKind;
+use crate::clause::{DirectiveKind, PlaceKind};
 use crate::plan::expand::Range;
 use crate::plan::planning::Planning;
 use crate::plan::{Entry, Handling, Pointee, Size, Walk};
@@ -17,7 +17,7 @@ impl Planning<'_> {
         let pointer = ranges[0].block.holder.as_ref().filter(|_| self.enters())?;
         let address = self.address(pointer);
         let is_linked = ranges[0].block.depth == 0;
-        if is_linked && self.may_be_partly_present(head) {
+        if is_linked && self.may_be_partly_present(head, ranges) {
             // ATTACH would look only at the first byte, which may lie outside the present part.
             let entry = head.member(Flags::IMPLICIT);
             return Some(Entry { base: address, flags: entry.flags | Flags::PTR_AND_OBJ, ..entry });
@@ -39,10 +39,13 @@ impl Planning<'_> {
     }
 
     /// Whether this is a variable that a region uses implicitly, with an entry outside any loop.
-    fn may_be_partly_present(&self, head: &Entry) -> bool {
+    fn may_be_partly_present(&self, head: &Entry, ranges: &[Range]) -> bool {
+        let is_whole = |range: &Range| {
+            matches!(self.items[range.source as usize].place.kind(), PlaceKind::Variable(..))
+        };
         self.kind() == DirectiveKind::Target
             && head.flags.contains(Flags::IMPLICIT)
-            && head.size.as_constant().is_some_and(|size| size > 0)
+            && ranges.iter().any(is_whole)
             && !self.joins.iterated.contains_key(&head.base)
     }
 

@@ -172,7 +172,7 @@ impl Planning<'_> {
                     "lower the alignment, or place the data yourself with `omp_target_alloc`";
                 self.report(error.with_help(help), Some(&item));
             }
-            any |= misaligned && ranges.len() > 1;
+            any |= misaligned;
         }
         any
     }

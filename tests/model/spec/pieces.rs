@@ -202,9 +202,12 @@ impl<'w> Pieces<'w> {
         for iterators in iterations(item) {
             let selection = select(self.world, root, item, &iterators)?;
 
-            // A pointer variable is not mapped: the region gets its value.
-            let is_variable =
-                |pointer: &Object| pointer.origin.depth == 0 && pointer.name == root.name;
+            // A pointer variable is not mapped, unless it is linked: the region gets its value.
+            let is_variable = |pointer: &Object| {
+                pointer.origin.depth == 0
+                    && pointer.name == root.name
+                    && pointer.origin.pointer.is_none()
+            };
             for pointer in selection.pointers.iter().filter(|pointer| !is_variable(pointer)) {
                 if let Some(effect) = on_pointers {
                     self.add(pointer, pointer.bytes(self.world), pointer.align, effect);

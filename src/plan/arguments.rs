@@ -15,7 +15,7 @@ impl Planning<'_> {
     /// Gives each variable's capture, and the entries that must end the list to carry them. A
     /// variable whose storage has a unit needs none, since that unit's head serves.
     pub fn pass_variables(
-        &self,
+        &mut self,
         units: &mut [Unit],
         wanted: Vec<Wanted>,
     ) -> (Vec<CapturePlan>, Vec<Entry>) {
@@ -70,12 +70,13 @@ impl Planning<'_> {
             captures.push(CapturePlan { variable, passing, host, parameter: None });
         }
 
-        for unit in units.iter_mut().filter(|unit| aimed.contains(&unit.head.base)) {
-            unit.head.handling |= if self.kind() == DirectiveKind::Target {
-                Handling::JOIN_ABSENT
-            } else {
-                Handling::AIM
-            };
+        let is_launch = self.kind() == DirectiveKind::Target;
+        let in_loops =
+            self.entries.iter_mut().filter(|entry| !entry.flags.intersects(Flags::UNCOUNTED));
+        for head in units.iter_mut().map(|unit| &mut unit.head).chain(in_loops) {
+            if aimed.contains(&head.base) {
+                head.handling |= if is_launch { Handling::JOIN_ABSENT } else { Handling::AIM };
+            }
         }
         // The runtime packs small private copies together, and aligns them right only in this order.
         arguments.sort_by_key(|entry| {

@@ -95,8 +95,10 @@ fn type_when_empty<'b, B: Builder>(
         (is_live & is_listed & is_parameter.equals(0)).and_then(|| list.is_absent(begin).equals(0));
     let stays =
         must_fail | counts | (is_live & (is_parameter | ty.has(Flags::LITERAL | Flags::ATTACH)));
+    // With a direction, even an empty entry would have the block's attached pointers rewritten.
+    let kept = ty - (ty & (Flags::TO | Flags::FROM));
     // The runtime pads a block only if the entry after its own names it as the parent.
-    stays.select(ty, (ty & (Flags::TARGET_PARAM | Flags::MEMBER_OF)) | Flags::LITERAL)
+    stays.select(kept, (ty & (Flags::TARGET_PARAM | Flags::MEMBER_OF)) | Flags::LITERAL)
 }
 
 /// Moves the list to heap storage with room for at least `needed` entries.

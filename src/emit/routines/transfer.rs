@@ -63,7 +63,7 @@ pub(super) fn lowest_listed<'b, B: Builder>(list: &List<'b, B>, base: Word<'b, B
             let [own_base, begin, size, ty, _] = arrays.entry(position);
             let own_base =
                 ty.has(Flags::PTR_AND_OBJ).then_or(|| own_base.get(Slot(Pointer, 0)), own_base);
-            let maps = ty.has(Handling::AIM | Handling::JOIN_ADJACENT) & size.differs_from(0);
+            let maps = ty.has(Handling::AIM) & size.differs_from(0);
             let is_lower = lowest.equals(0) | begin.less_than(lowest);
             [position + 1, (maps & own_base.equals(base) & is_lower).select(begin, lowest)]
         },

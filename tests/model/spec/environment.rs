@@ -299,7 +299,11 @@ impl Environment {
             if mapping.inside(block).any(|piece| piece.effect.delete) {
                 left.clear();
             }
-            let mut all = mapping.inside(block).chain(mapping.empty_inside(block));
+            // `delete` on one member of a struct, empty or not, may take its siblings.
+            let is_sibling =
+                |piece: &&Piece| piece.structure.iter().any(|own| overlap(own, &block.range));
+            let siblings = mapping.pieces.iter().filter(is_sibling);
+            let mut all = mapping.inside(block).chain(mapping.empty_inside(block)).chain(siblings);
             left.extend(all.any(|piece| piece.effect.delete).then_some(0));
             left
         };

@@ -4,11 +4,17 @@ use crate::OffloadMappingFlags as Flags;
 use crate::clause::{DirectiveKind, PlaceKind};
 use crate::plan::expand::Range;
 use crate::plan::planning::Planning;
-use crate::plan::{Entry, Handling, Pointee, Size, Walk};
+use crate::plan::{Entry, Handling, Pointee, Quantity, Size, Terms, Walk};
 
 /// The walk that maps these ranges, if no entry of their own does.
 pub(super) fn walk_of(ranges: &[Range]) -> Option<u32> {
     ranges[0].role.walk().filter(|_| ranges.iter().all(|range| range.role.walk().is_some()))
+}
+
+/// The byte that a pointee is looked up by: the first that a mapper lists, unless it is empty.
+fn first_mapped(terms: &mut Terms, begin: Quantity, size: Size, unlisted: i64) -> Quantity {
+    let skipped = terms.guarded(Some(size.count), unlisted.into());
+    terms.add(begin, skipped)
 }
 
 impl Planning<'_> {
@@ -29,8 +35,8 @@ impl Planning<'_> {
         flags.set(Flags::ALWAYS, always);
         flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
         let unlisted = ranges.iter().map(|range| range.unlisted_prefix).min().unwrap_or(0);
-        let (first, size) = (head.begin.plus(unlisted), Size::bytes(8));
-        let mut entry = Entry::new(address, first, size, flags, head.sources.clone());
+        let first = first_mapped(&mut self.terms, head.begin, head.size, unlisted);
+        let mut entry = Entry::new(address, first, Size::bytes(8), flags, head.sources.clone());
         entry.guard = head.guard;
         entry.pointee = Some(Pointee { size: head.size, walk: walk_of(ranges) });
         // PTR_AND_OBJ cannot attach a pointer that stays on the host.
@@ -56,8 +62,9 @@ impl Planning<'_> {
             if self.copies_in_late {
                 entry.handling -= Handling::FUSIBLE;
             }
-            if let Some(walk) = entry.pointee.and_then(|pointee| pointee.walk) {
-                entry.begin = entry.begin.plus(walks[walk as usize].first_byte);
+            if let Some(Pointee { size, walk: Some(walk) }) = entry.pointee {
+                let unlisted = walks[walk as usize].first_byte;
+                entry.begin = first_mapped(&mut self.terms, entry.begin, size, unlisted);
             }
         }
     }

@@ -70,12 +70,16 @@ impl Planning<'_> {
             captures.push(CapturePlan { variable, passing, host, parameter: None });
         }
 
-        let is_launch = self.kind() == DirectiveKind::Target;
+        let joined = if self.kind() == DirectiveKind::Target {
+            Handling::JOIN_ABSENT
+        } else {
+            Handling::empty()
+        };
         let in_loops =
             self.entries.iter_mut().filter(|entry| !entry.flags.intersects(Flags::UNCOUNTED));
         for head in units.iter_mut().map(|unit| &mut unit.head).chain(in_loops) {
             if aimed.contains(&head.base) {
-                head.handling |= if is_launch { Handling::JOIN_ABSENT } else { Handling::AIM };
+                head.handling |= Handling::AIM | joined;
             }
         }
         // The runtime packs small private copies together, and aligns them right only in this order.

@@ -127,8 +127,8 @@ bitflags::bitflags! {
         /// Share a block with any other such entry of the same struct. The base of the next entry
         /// is the address after that struct.
         const JOIN_SIBLINGS = 512;
-        /// With [`LOOK_UP`](Self::LOOK_UP): translate by the first entry of this base that is not empty.
-        /// Alone: one of several sections that `use_device_ptr` or `use_device_addr` may go by.
+        /// One of several sections by which their base may be translated. With
+        /// [`LOOK_UP`](Self::LOOK_UP): translate by the first of those that is not empty.
         const AIM = 1024;
         /// Update these bytes, which hold no pointer, without the runtime's table. It would rewrite
         /// every attached pointer of their block, with values that may be stale.

@@ -84,7 +84,7 @@ pub(super) fn look_up<'b, B: Builder>(list: &List<'b, B>) {
             // Another path may have the same base, and lead to another block.
             let other_ty = arrays.get(Column::Type, other);
             let maps = other_ty.lacks(Flags::UNCOUNTED)
-                & other_ty.has(Handling::JOIN_ABSENT)
+                & other_ty.has(Handling::AIM)
                 & arrays.get(Column::Size, other).differs_from(0);
             other.less_than(position)
                 & (maps & arrays.get(Column::Base, other).equals(pointer)).equals(0)

@@ -75,9 +75,13 @@ impl Planning<'_> {
         };
         let mut flags: Flags =
             all.iter().filter(is_heeded).map(|range| range.request.flags).collect();
+        // The ranges that span the hull, or failing those all, say whether it may be partly present.
+        let spans = |range: &&&Range| (range.start, range.size) == (start, size);
+        let is_spanned = ranges.iter().any(|range| spans(&range));
+        let mut deciding = ranges.iter().filter(|range| !is_spanned || spans(range));
         flags.set(
             Flags::IMPLICIT,
-            ranges.iter().all(|range| range.request.flags.contains(Flags::IMPLICIT)),
+            deciding.all(|range| range.request.flags.contains(Flags::IMPLICIT)),
         );
         let mut handling: Handling = all.iter().map(|range| range.request.handling).collect();
         handling

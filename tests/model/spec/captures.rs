@@ -116,7 +116,11 @@ pub fn expected_capture(
         translations.allowed.extend(
             holder.filter(|_| is_listed && own.len() > 1).map(|block| block.translate(value)),
         );
-        translations.allowed.extend((!translations.is_required || is_vague).then_some(value));
+        let is_on_host = |piece: &&Piece| {
+            !piece.bytes.is_empty() && device.block_at(piece.bytes.start).is_none()
+        };
+        let may_stay = is_vague || own.iter().any(is_on_host);
+        translations.allowed.extend((!translations.is_required || may_stay).then_some(value));
         translations.allowed
     };
     match attribute(world, construct, used) {

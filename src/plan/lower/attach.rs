@@ -34,7 +34,8 @@ impl Planning<'_> {
         let mut flags = Flags::ATTACH;
         flags.set(Flags::ALWAYS, always);
         flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
-        let unlisted = ranges.iter().map(|range| range.unlisted_prefix).min().unwrap_or(0);
+        let own = ranges.iter().filter(|range| range.role.walk().is_none());
+        let unlisted = own.map(|range| range.unlisted_prefix).min().unwrap_or(0);
         let first = first_mapped(&mut self.terms, head.begin, head.size, unlisted);
         let mut entry = Entry::new(address, first, Size::bytes(8), flags, head.sources.clone());
         entry.guard = head.guard;

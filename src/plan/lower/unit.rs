@@ -40,7 +40,11 @@ impl Unit {
 
 impl Planning<'_> {
     pub(super) fn unit(&mut self, all: &[Range]) -> Unit {
-        let filled: SmallVec<[&Range; 8]> = all.iter().filter(|range| !range.is_empty()).collect();
+        // What a walk maps is no part of an entry, which may have less of it.
+        let is_queued = walk_of(all).is_some();
+        let is_filled =
+            |range: &&Range| !range.is_empty() && (is_queued || range.role.walk().is_none());
+        let filled: SmallVec<[&Range; 8]> = all.iter().filter(is_filled).collect();
         let ranges = if filled.is_empty() { &[&all[0]][..] } else { &filled };
         let (start, size) = self.hull(ranges);
         let (head, members) = self.head_and_members(all, ranges, start, size);
@@ -50,7 +54,7 @@ impl Planning<'_> {
             && filled.is_empty()
             && start == 0.into()
             && !head.flags.contains(Flags::PRESENT);
-        let maps = !is_look_up && walk_of(all).is_none();
+        let maps = !is_look_up && !is_queued;
         Unit {
             attachment: self.attachment(&head, all),
             part: self.part(&head, all).filter(|_| maps),

@@ -9,7 +9,7 @@ use super::{Builder, Routine};
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions::{self, Function};
 use crate::abi::structs::{Slot, ident};
-use crate::layout::Scalar::{self, I16, I64, Pointer, U32};
+use crate::layout::Scalar::{self, I8, I64, Pointer, U32};
 use crate::plan::{Entry, Handling};
 
 pub(super) mod frame {
@@ -44,14 +44,20 @@ pub(super) const ENTRY_BYTES: i64 = 5 * 8 + 2 * 4;
 const HANDLING_SHIFT: u32 = 32;
 const _: () = assert!((Handling::all().bits() as u64) << HANDLING_SHIFT < Flags::NON_CONTIG.bits());
 /// Within a type: how many ties to later entries start here, less those that end here.
-pub(super) const TIES: Slot = Slot(I16, 2);
+pub(super) const TIES: Slot = Slot(I8, 2);
+/// The bits of a type that hold the entry's [`aim`](Entry::aim).
+pub(super) const AIM_BITS: i64 = aim_bits(u8::MAX);
 /// Marks the entry through which an exit pins its block.
 pub(super) const PINS: i64 = 1 << 46;
 /// Marks an entry that shares a cover with the one before it in address order.
 pub(super) const CONTINUES: i64 = 1 << 47;
 
 pub(super) fn type_word(entry: &Entry) -> i64 {
-    entry.flags.bits() as i64 | handling_bits(entry.handling)
+    entry.flags.bits() as i64 | handling_bits(entry.handling) | aim_bits(entry.aim)
+}
+
+pub(super) const fn aim_bits(aim: u8) -> i64 {
+    (aim as i64) << 24
 }
 
 fn handling_bits(handling: Handling) -> i64 {

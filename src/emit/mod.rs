@@ -32,7 +32,7 @@ use self::word::{Code, Word};
 use crate::abi::structs::kernel_args::NO_TEAMS;
 use crate::clause::DirectiveKind::{self, Data, EnterData, ExitData, Target, Update};
 use crate::error::{Error, Result, error};
-use crate::plan::{Passing, Plan};
+use crate::plan::{Passing, Plan, aim_of};
 
 fn expect_kind(plan: &Plan, kinds: &[DirectiveKind]) -> Result<()> {
     if kinds.contains(&plan.kind) {
@@ -114,7 +114,9 @@ impl<V: Copy> DataRegion<V> {
             let Passing::Translated { inside, .. } = capture.passing else { return host };
             let translate = || {
                 values.scoped(&[], || {
-                    let lowest = || builder.run(Routine::LowestListed, &[this, host]);
+                    let aim = list::aim_bits(aim_of(capture.variable));
+                    let lowest =
+                        || builder.run(Routine::LowestListed, &[this, host, builder.number(aim)]);
                     let inside = inside.map_or_else(lowest, |inside| values.get(inside));
                     builder.run(Routine::Translate, &[this, host, inside])
                 })

@@ -38,9 +38,6 @@ pub(super) mod row {
     use crate::layout::Scalar::{I16, I32, U8, U16, U64};
 
     pub const TYPE: Slot = Slot(U64, 0);
-    /// Lies in bits that the type does not use.
-    pub const NAME: Slot = Slot(U16, 2);
-    pub const NAME_BITS: i64 = 0xFFFF << 16;
     pub const BEGIN_OFFSET: Slot = Slot(I32, 8);
     pub const BASE_OFFSET: Slot = Slot(I16, 12);
     pub const SIZE_FACTOR: Slot = Slot(U16, 14);
@@ -48,7 +45,8 @@ pub(super) mod row {
     pub const BEGIN_WORD: Slot = Slot(U8, 17);
     pub const SIZE_WORD: Slot = Slot(U8, 18);
     pub const GUARD_WORD: Slot = Slot(U8, 19);
-    pub const SIZE: i64 = 20;
+    pub const NAME: Slot = Slot(U16, 20);
+    pub const SIZE: i64 = 22;
 }
 
 /// So few that a batch's words, up to four for each row, can be numbered in a byte.

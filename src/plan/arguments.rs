@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lower::Unit;
 use super::planning::Planning;
 use super::sharing::Wanted;
-use super::{CapturePlan, Entry, Handling, Passing, Size};
+use super::{CapturePlan, Entry, Handling, Passing, Size, aim_of};
 use crate::OffloadMappingFlags as Flags;
 use crate::clause::DirectiveKind;
 
@@ -27,13 +27,14 @@ impl Planning<'_> {
         }
 
         let (mut captures, mut arguments) = (Vec::with_capacity(wanted.len()), Vec::new());
-        let mut aimed = FxHashSet::default();
+        let mut aimed = FxHashMap::default();
         for Wanted { variable, mut passing, host, translated, source } in wanted {
-            let carries = Some(captures.len());
-            let mut argument = |size, flags, handling| {
+            let (carries, aim) = (Some(captures.len()), aim_of(variable));
+            let mut argument = |size, flags, handling: Handling| {
                 arguments.push(Entry {
                     carries,
                     handling,
+                    aim: if handling.contains(Handling::AIM) { aim } else { 0 },
                     ..Entry::new(host, host, size, flags | Flags::TARGET_PARAM, [source])
                 });
             };
@@ -41,7 +42,7 @@ impl Planning<'_> {
             let (empty, plain) = (Size::bytes(0), Handling::empty());
             match (&mut passing, first_unit.get(&host).map(|&at| &mut units[at].head)) {
                 (Passing::Translated { inside, .. }, _) if translated && is_split => {
-                    aimed.insert(host);
+                    aimed.insert(host, aim);
                     *inside = None;
                 }
                 (Passing::Translated { inside, .. }, Some(head)) if translated => {
@@ -55,7 +56,7 @@ impl Planning<'_> {
                 (&mut Passing::Private { size, .. }, _) => argument(size, Flags::PRIVATE, plain),
                 _ if !translated => argument(empty, Flags::LITERAL, plain),
                 _ if is_split => {
-                    aimed.insert(host);
+                    aimed.insert(host, aim);
                     argument(
                         empty,
                         Flags::MEMBER_OF | Flags::IMPLICIT,
@@ -78,7 +79,8 @@ impl Planning<'_> {
         let in_loops =
             self.entries.iter_mut().filter(|entry| !entry.flags.intersects(Flags::UNCOUNTED));
         for head in units.iter_mut().map(|unit| &mut unit.head).chain(in_loops) {
-            if aimed.contains(&head.base) {
+            if let Some(&aim) = aimed.get(&head.base) {
+                head.aim = aim;
                 head.handling |= Handling::AIM | joined;
             }
         }

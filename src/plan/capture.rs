@@ -15,6 +15,11 @@ pub(crate) struct CapturePlan {
     pub parameter: Option<usize>,
 }
 
+/// The [`aim`](super::Entry::aim) of a variable's entries.
+pub(crate) fn aim_of(variable: OperandId) -> u8 {
+    variable.index as u8
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Passing {
     Value(Scalar),

@@ -27,6 +27,8 @@ pub struct Entry {
     /// The capture for which the entry is a kernel parameter.
     pub(crate) carries: Option<usize>,
     pub(crate) pointee: Option<Pointee>,
+    /// With [`Handling::AIM`]: tells its variable from another whose base has the same value.
+    pub(crate) aim: u8,
 }
 
 /// What the pointer of an ATTACH entry leads to.
@@ -59,13 +61,14 @@ impl Entry {
             sources,
             carries: None,
             pointee: None,
+            aim: 0,
         }
     }
 
     /// A member over the same bytes, which keeps these of the flags.
     pub(super) fn member(&self, kept: Flags) -> Self {
         let flags = (self.flags & (kept | Flags::OF_MEMBERS)) | Flags::MEMBER_OF;
-        Self { flags, handling: Handling::empty(), carries: None, ..self.clone() }
+        Self { flags, handling: Handling::empty(), carries: None, aim: 0, ..self.clone() }
     }
 
     /// Whether no code of ours must run after the runtime has dealt with the entry.

@@ -25,7 +25,7 @@ pub use picture::Picture;
 pub use step::{Step, Strided, Walk};
 pub use term::{Local, Quantity, Term, TermId};
 
-pub(crate) use capture::{CapturePlan, Passing};
+pub(crate) use capture::{CapturePlan, Passing, aim_of};
 pub(crate) use data::Grid;
 pub(crate) use entry::{Pointee, Sources};
 pub(crate) use term::Terms;

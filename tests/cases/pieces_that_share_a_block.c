@@ -59,7 +59,19 @@ static void empty_section_before_aliases(int none) {
   CHECK(a[4] == 9 && !MAPPED(in));
 }
 
+static void pointer_with_no_pieces_of_its_own(int none) {
+  int a[4] = {1, 2, 3, 4}, *p = a, seen = 0;
+#pragma omp target data map(to: p[0:1])
+  {
+    a[0] = 0;
+#pragma omp target map(iterator(i = 2:4), to: a[i]) map(iterator(i = 0:none), to: p[i]) map(from: seen)
+    seen = 10 * p[0] + a[3];
+  }
+  CHECK(seen == 14 && !MAPPED(a) && !MAPPED(a + 3));
+}
+
 int main(void) {
+  pointer_with_no_pieces_of_its_own(0);
   empty_section_before_aliases(0);
   members_in_two_iterator_clauses(2);
   one_element_then_an_array(1);

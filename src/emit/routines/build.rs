@@ -64,7 +64,7 @@ pub(super) fn append<'b, B: Builder>(list: &List<'b, B>, offset: Word<'b, B>, co
         let (row, position) = (rows + index * row::SIZE, len + index);
         let word = |slot| words.element(I64, row.get(slot));
         let live = word(row::GUARD_WORD);
-        let ty = row.get(row::TYPE) & !row::NAME_BITS;
+        let ty = row.get(row::TYPE);
         let name = list.name(row.get(row::NAME));
         let units = live.select(word(row::SIZE_WORD), 0);
         let size = units * row.get(row::SIZE_FACTOR);

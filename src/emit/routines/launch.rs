@@ -5,7 +5,7 @@ use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::abi::structs::kernel_args;
 use crate::emit::Builder;
-use crate::emit::list::{Column, List};
+use crate::emit::list::{AIM_BITS, Column, List};
 use crate::emit::word::{Code, Word};
 use crate::plan::Handling;
 
@@ -85,6 +85,7 @@ pub(super) fn look_up<'b, B: Builder>(list: &List<'b, B>) {
             let other_ty = arrays.get(Column::Type, other);
             let maps = other_ty.lacks(Flags::UNCOUNTED)
                 & other_ty.has(Handling::AIM)
+                & (other_ty & AIM_BITS).equals(ty & AIM_BITS)
                 & arrays.get(Column::Size, other).differs_from(0);
             other.less_than(position)
                 & (maps & arrays.get(Column::Base, other).equals(pointer)).equals(0)

@@ -114,7 +114,7 @@ routines! {
     Launch = launch::launch(List::at, kernel: Pointer, teams: I64, threads: I64, trips: I64);
     LaunchEntered = launch::launch_entered(List::at, kernel: Pointer, teams: I64, threads: I64, trips: I64);
     Translate = transfer::translate(List::at, base: Pointer, inside: Pointer);
-    LowestListed = transfer::lowest_listed(List::at, base: Pointer);
+    LowestListed = transfer::lowest_listed(List::at, base: Pointer, aim: I64);
     Gather = gather::gather(List::at);
     Scatter = gather::scatter(List::at);
     Update = update::update(List::at);

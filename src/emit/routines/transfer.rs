@@ -3,7 +3,7 @@
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions::{self, Function};
 use crate::abi::structs::Slot;
-use crate::emit::list::{Arrays, Column, List, frame};
+use crate::emit::list::{AIM_BITS, Arrays, Column, List, frame};
 use crate::emit::table::header;
 use crate::emit::word::{Code, Word};
 use crate::emit::{Builder, Routine};
@@ -54,7 +54,11 @@ pub(super) fn exit<B: Builder>(list: &List<'_, B>) {
 }
 
 /// The lowest byte of the pieces that the list takes from the array at `base`; else `base` itself.
-pub(super) fn lowest_listed<'b, B: Builder>(list: &List<'b, B>, base: Word<'b, B>) -> Word<'b, B> {
+pub(super) fn lowest_listed<'b, B: Builder>(
+    list: &List<'b, B>,
+    base: Word<'b, B>,
+    aim: Word<'b, B>,
+) -> Word<'b, B> {
     let (arrays, len) = (list.arrays(), list.len());
     let [_, lowest] = list.builder().repeat_while(
         [list.builder().number(0); 2],
@@ -63,7 +67,7 @@ pub(super) fn lowest_listed<'b, B: Builder>(list: &List<'b, B>, base: Word<'b, B
             let [own_base, begin, size, ty, _] = arrays.entry(position);
             let own_base =
                 ty.has(Flags::PTR_AND_OBJ).then_or(|| own_base.get(Slot(Pointer, 0)), own_base);
-            let maps = ty.has(Handling::AIM) & size.differs_from(0);
+            let maps = ty.has(Handling::AIM) & (ty & AIM_BITS).equals(aim) & size.differs_from(0);
             let is_lower = lowest.equals(0) | begin.less_than(lowest);
             [position + 1, (maps & own_base.equals(base) & is_lower).select(begin, lowest)]
         },

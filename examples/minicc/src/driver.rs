@@ -1,6 +1,5 @@
 //! Runs the stages in order, and writes the result.
 
-use std::ffi::{c_int, c_ulong};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -188,13 +187,8 @@ fn execute(executable: &Path, default_device: Option<usize>) -> Result<ExitCode>
 
 /// Has Linux kill this process when its parent ends, however that comes about.
 fn die_with(parent: u32) -> io::Result<()> {
-    const PR_SET_PDEATHSIG: c_int = 1;
-    const SIGKILL: c_ulong = 9;
-    unsafe extern "C" {
-        fn prctl(option: c_int, ...) -> c_int;
-    }
     // SAFETY: this option takes one number.
-    if unsafe { prctl(PR_SET_PDEATHSIG, SIGKILL) } != 0 {
+    if unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) } != 0 {
         return Err(io::Error::last_os_error());
     }
     // The parent may have ended before the request.

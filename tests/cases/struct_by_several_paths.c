@@ -73,7 +73,48 @@ static void elements_by_two_bases(int n) {
   CHECK(!MAPPED(a) && !MAPPED(a + n));
 }
 
+struct Shelf { struct Inner items[3]; };
+
+static void members_of_iterated_elements(int n) {
+  struct Shelf shelf = {{{0}}};
+#pragma omp target enter data map(iterator(i = 0:n), to: shelf.items[i].a)
+  CHECK_EQ(APART(&shelf.items[0].a, &shelf.items[2].a), 2 * sizeof(struct Inner));
+#pragma omp target exit data map(release: shelf.items[0].a, shelf.items[2].a)
+  CHECK(!MAPPED(&shelf.items[0].a) && !MAPPED(&shelf.items[2].a));
+}
+
+static void pointer_to_an_element(void) {
+  struct Shelf shelf = {{{0}}};
+  struct Inner *item = &shelf.items[1];
+#pragma omp target enter data map(to: shelf.items[1].a, item->b)
+#pragma omp target exit data map(release: item->a, item->b)
+  CHECK(!MAPPED(&item->a) && !MAPPED(&item->b));
+}
+
+/* The second clause lists the array, which is then not mapped implicitly. */
+static void pointers_of_an_array_listed_later(int none) {
+  int value = 1, *pointers[2] = {&value, &value};
+  unsigned long seen = 0;
+#pragma omp target map(iterator(i = 0:2), to: pointers[i][0:1]) \
+    map(iterator(i = 0:none), to: pointers[i]) map(from: seen)
+  seen = (unsigned long)pointers[1];
+  CHECK(seen != (unsigned long)&value && !MAPPED(pointers));
+}
+
+int linked[4];
+#pragma omp declare target link(linked)
+
+static void elements_of_a_linked_array(int n) {
+#pragma omp target map(iterator(i = 0:n:2), tofrom: linked[i])
+  linked[0] = linked[2] = 6;
+  CHECK(linked[0] == 6 && linked[2] == 6 && !MAPPED(linked));
+}
+
 int main(void) {
+  members_of_iterated_elements(3);
+  pointer_to_an_element();
+  pointers_of_an_array_listed_later(0);
+  elements_of_a_linked_array(4);
   struct Record records[2] = {{0}};
   two_pointers(records, records);
   two_pointers_count_once(records, records);

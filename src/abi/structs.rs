@@ -70,3 +70,6 @@ pub(crate) const PADDED_ALIGN: i64 = 16;
 
 /// OpenMP's number for the host. The runtime would take it for the default device.
 pub(crate) const INITIAL_DEVICE: i64 = -1;
+
+/// The size of a pointer that the runtime attaches.
+pub const POINTER_BYTES: i64 = 8;

@@ -40,7 +40,7 @@ pub(super) mod frame {
 
 pub(super) const ENTRY_BYTES: i64 = 5 * 8 + 2 * 4;
 
-/// Our own marks travel in bits 16 to 43, 46 and 47 of the type,, which the runtime does not read.
+/// Our own marks travel in bits 16 to 43, 46 and 47 of the type, which the runtime does not read.
 const HANDLING_SHIFT: u32 = 32;
 const _: () = assert!((Handling::all().bits() as u64) << HANDLING_SHIFT < Flags::NON_CONTIG.bits());
 /// Within a type: how many ties to later entries start here, less those that end here.

@@ -179,6 +179,13 @@ impl<'b, B: Builder> Word<'b, B> {
         self.then_or(other, 0)
     }
 
+    /// The first index from this one on that `skips` gives 0 for, if there is one below `limit`.
+    /// Otherwise it is `limit`, or this index if that is larger.
+    pub fn skip_while(self, limit: Self, skips: impl Fn(Self) -> Self) -> Self {
+        let goes_on = |[index]: [Self; 1]| index.less_than(limit).and_then(|| skips(index));
+        self.builder.repeat_while([self], goes_on, |[index]| [index + 1])[0]
+    }
+
     /// Runs `body` for each index below this count.
     pub fn times(self, mut body: impl FnMut(Self)) {
         let step = |[index]: [Self; 1]| {

@@ -75,7 +75,7 @@ impl Plan {
 
     /// Whether the list is just [`entries`](Self::entries), with no loop or branch.
     pub fn is_fixed(&self) -> bool {
-        Step::are_fixed(&self.steps)
+        self.steps.iter().all(|step| matches!(step, Step::Append(_)))
     }
 
     /// The meaning of a term in one of this plan's quantities.

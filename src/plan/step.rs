@@ -42,13 +42,6 @@ pub enum Step {
     Strided(Box<Strided>),
 }
 
-impl Step {
-    /// Whether these steps only append, with no loop or branch.
-    pub(super) fn are_fixed(steps: &[Self]) -> bool {
-        steps.iter().all(|step| matches!(step, Self::Append(_)))
-    }
-}
-
 /// The steps for one array of a recursive type. Walks run from a queue, not the machine's stack.
 #[derive(Clone, Debug)]
 pub struct Walk {

@@ -299,6 +299,7 @@ impl Terms {
     pub fn checked_mul(&mut self, count: Quantity, unit: Quantity) -> Quantity {
         let most = match unit.as_constant() {
             Some(1) => return count,
+            Some(0) => return 0.into(),
             _ => self.binary(Div, i64::MAX.into(), unit),
         };
         let overflows = self.binary(Below, most, count);

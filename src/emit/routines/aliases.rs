@@ -6,7 +6,7 @@
 //! in, and after it on the way out. If the first of them contains the rest, it stays as their cover.
 
 use super::repeats::repeated;
-use super::sort::{positions_where, sorted_by};
+use super::sort::by_address;
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::abi::structs::PADDED_ALIGN;
@@ -19,8 +19,7 @@ use crate::plan::Handling;
 /// Sorts the entries that count by address, and marks those that need a cover.
 pub(super) fn find_aliases<'b, B: Builder>(list: &List<'b, B>) {
     let (builder, arrays, len) = (list.builder(), list.arrays(), list.len());
-    let (counted, count) = positions_where(list, &arrays, |_, ty| ty.lacks(Flags::UNCOUNTED));
-    let order = sorted_by(list, &arrays, counted, count, Column::Begin);
+    let (order, count) = by_address(list, &arrays, |_, ty| ty.lacks(Flags::UNCOUNTED));
     list.frame.set(frame::ORDER, order);
     list.frame.set(frame::COUNTED, count);
 

@@ -6,6 +6,7 @@
 
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
+use crate::abi::structs::POINTER_BYTES;
 use crate::clause::BinaryOp;
 use crate::emit::Builder;
 use crate::emit::list::{Arrays, Column, List, frame};
@@ -14,8 +15,6 @@ use crate::plan::Handling;
 
 /// Maps a pointee and attaches its pointer, whose count stays as it is.
 const POINTEE: Flags = Flags::PTR_AND_OBJ.union(Flags::MEMBER_OF);
-
-const POINTER_BYTES: i64 = 8;
 
 /// A list up to this length is searched for the entry that maps a pointer.
 const SHORT_LIST: i64 = 32;

@@ -3,7 +3,7 @@
 //! Two such entries are *tied*. The search for aliases then puts them, and whatever lies between
 //! them, under one cover.
 
-use super::sort::{positions_where, sorted_by};
+use super::sort::{by_address, sorted_by};
 use crate::OffloadMappingFlags as Flags;
 use crate::emit::Builder;
 use crate::emit::list::{Arrays, Column, List, TIES};
@@ -18,7 +18,7 @@ pub(in crate::emit) const WHEN_PRESENT: i64 = 2;
 /// Ties the members of one struct that different paths, or rounds of a loop, have listed.
 pub(super) fn join_siblings<'b, B: Builder>(list: &List<'b, B>, when: Word<'b, B>) {
     let (arrays, zero) = (list.arrays(), list.builder().number(0));
-    let (order, count) = by_address(list, &arrays, Handling::JOIN_SIBLINGS);
+    let (order, count) = marked(list, &arrays, Handling::JOIN_SIBLINGS);
     list.builder().repeat_while(
         [zero; 4],
         |[rank, ..]| rank.less_than(count),
@@ -37,7 +37,7 @@ pub(super) fn join_siblings<'b, B: Builder>(list: &List<'b, B>, when: Word<'b, B
 /// Ties the absent pieces of one array that touch, and all of those that a kernel reaches from one base.
 pub(super) fn join_pieces<B: Builder>(list: &List<'_, B>) {
     let (arrays, zero) = (list.arrays(), list.builder().number(0));
-    let (order, count) = by_address(list, &arrays, Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT);
+    let (order, count) = marked(list, &arrays, Handling::JOIN_ADJACENT | Handling::JOIN_ABSENT);
     let order = sorted_by(list, &arrays, order, count, Column::Base);
     list.builder().repeat_while(
         [zero; 3],
@@ -53,17 +53,16 @@ pub(super) fn join_pieces<B: Builder>(list: &List<'_, B>) {
     );
 }
 
-/// The entries that have any of `handling`, count and are not empty, and how many they are.
-fn by_address<'b, B: Builder>(
+/// The entries that have any of `handling`, count and are not empty, by address, and how many they are.
+fn marked<'b, B: Builder>(
     list: &List<'b, B>,
     arrays: &Arrays<'b, B>,
     handling: Handling,
 ) -> (Word<'b, B>, Word<'b, B>) {
-    let (positions, count) = positions_where(list, arrays, |position, ty| {
+    by_address(list, arrays, |position, ty| {
         let is_filled = arrays.get(Column::Size, position).differs_from(0);
         ty.has(handling) & ty.lacks(Flags::UNCOUNTED) & is_filled
-    });
-    (sorted_by(list, arrays, positions, count, Column::Begin), count)
+    })
 }
 
 /// Ties an entry to an earlier one, unless it starts before `end` and so overlaps one anyway.

@@ -80,18 +80,16 @@ fn run_kernel<'b, B: Builder>(
 pub(super) fn look_up<'b, B: Builder>(list: &List<'b, B>) {
     list.each_with(Handling::LOOK_UP, |arrays, position, ty| {
         let pointer = arrays.get(Column::Base, position);
-        let misses = |[other]: [Word<'b, B>; 1]| {
+        let misses = |other| {
             // Another path may have the same base, and lead to another block.
             let other_ty = arrays.get(Column::Type, other);
             let maps = other_ty.lacks(Flags::UNCOUNTED)
                 & other_ty.has(Handling::AIM)
                 & (other_ty & AIM_BITS).equals(ty & AIM_BITS)
                 & arrays.get(Column::Size, other).differs_from(0);
-            other.less_than(position)
-                & (maps & arrays.get(Column::Base, other).equals(pointer)).equals(0)
+            (maps & arrays.get(Column::Base, other).equals(pointer)).equals(0)
         };
-        let start = ty.has(Handling::AIM).select(0, position);
-        let [found] = list.builder().repeat_while([start], misses, |[other]| [other + 1]);
+        let found = ty.has(Handling::AIM).select(0, position).skip_while(position, misses);
         arrays.set(Column::Begin, position, arrays.get(Column::Begin, found));
         let translated = (found.equals(position) & pointer.differs_from(0))
             .and_then(|| list.device_address(pointer));

@@ -33,12 +33,8 @@ pub(super) fn any_present<'b, B: Builder>(
     count: Word<'b, B>,
     stride: Word<'b, B>,
 ) -> Word<'b, B> {
-    let is_absent = |[index]: [Word<'b, B>; 1]| {
-        index.less_than(count).and_then(|| list.is_absent(first + index * stride))
-    };
-    let [absent] =
-        list.builder().repeat_while([list.builder().number(0)], is_absent, |[index]| [index + 1]);
-    absent.less_than(count)
+    let is_absent = |index: Word<'b, B>| list.is_absent(first + index * stride);
+    list.builder().number(0).skip_while(count, is_absent).less_than(count)
 }
 
 /// `present` does not apply at the end of a data region.

@@ -1,7 +1,7 @@
 //! Copies that a larger entry makes anyway, as when the nodes of a list lie in one mapped array.
 //! After each of them the runtime would walk all the attached pointers of that array.
 
-use super::sort::{positions_where, sorted_by};
+use super::sort::by_address;
 use crate::OffloadMappingFlags as Flags;
 use crate::emit::Builder;
 use crate::emit::list::{Arrays, Column, List};
@@ -23,8 +23,7 @@ pub(super) fn repeated<'b, B: Builder>(
 /// Drops such entries from an update.
 pub(super) fn drop_repeats<B: Builder>(list: &List<'_, B>) {
     let (builder, arrays) = (list.builder(), list.arrays());
-    let (copies, count) = positions_where(list, &arrays, |_, ty| ty.lacks(Flags::LITERAL));
-    let order = sorted_by(list, &arrays, copies, count, Column::Begin);
+    let (order, count) = by_address(list, &arrays, |_, ty| ty.lacks(Flags::LITERAL));
     builder.repeat_while(
         [builder.number(0); 2],
         |[rank, _]| rank.less_than(count),

@@ -5,8 +5,9 @@ use crate::emit::word::{Code, Word};
 use crate::emit::{Builder, Routine};
 use crate::layout::Scalar::{Pointer, U32};
 
-/// The positions of the entries that `keep` gives 1 for, in the list's scratch space, and their number.
-pub(super) fn positions_where<'b, B: Builder>(
+/// The positions of the entries that `keep` gives 1 for, by ascending address, and their number.
+/// They lie in the list's scratch space.
+pub(super) fn by_address<'b, B: Builder>(
     list: &List<'b, B>,
     arrays: &Arrays<'b, B>,
     keep: impl Fn(Word<'b, B>, Word<'b, B>) -> Word<'b, B>,
@@ -20,7 +21,7 @@ pub(super) fn positions_where<'b, B: Builder>(
             [position + 1, count + keep(position, arrays.get(Column::Type, position))]
         },
     );
-    (positions, count)
+    (sorted_by(list, arrays, positions, count, Column::Begin), count)
 }
 
 /// Those positions in the order of a column. Equal ones keep their order.
@@ -46,12 +47,8 @@ pub(super) fn sort<'b, B: Builder>(
     let to = from.equals(lower).select(lower + list.frame.get(frame::CAPACITY) * 4, lower);
     let key_at = |buffer: Word<'b, B>, index| keys.element(Pointer, buffer.element(U32, index));
     let run_end = |buffer, start: Word<'b, B>| {
-        let ascends = |[index]: [Word<'b, B>; 1]| {
-            index
-                .less_than(count)
-                .and_then(|| key_at(buffer, index).less_than(key_at(buffer, index - 1)).equals(0))
-        };
-        builder.repeat_while([start + 1], ascends, |[index]| [index + 1])[0].min(count)
+        let ascends = |index| key_at(buffer, index).less_than(key_at(buffer, index - 1)).equals(0);
+        (start + 1).skip_while(count, ascends).min(count)
     };
     let merge_pair = |from: Word<'b, B>, to: Word<'b, B>, start: Word<'b, B>| {
         let middle = run_end(from, start);

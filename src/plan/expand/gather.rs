@@ -3,11 +3,10 @@
 use super::elements::Elements;
 use super::{Range, Role, Scope};
 use crate::OffloadMappingFlags as Flags;
+use crate::abi::structs::POINTER_BYTES;
 use crate::plan::lower::Run;
 use crate::plan::planning::Planning;
 use crate::plan::{Entry, Handling, Quantity, Size, Step};
-
-const POINTER_BYTES: i64 = 8;
 
 /// A pointer in each element whose pointee the loop maps.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

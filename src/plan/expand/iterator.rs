@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Range, Role, Scope, Subject};
 use crate::ErrorCode;
+use crate::abi::structs::POINTER_BYTES;
 use crate::clause::DirectiveKind::{Data, EnterData, Target};
 use crate::clause::{BinaryOp, Category, DefaultMap, Iteration, MapItem};
 use crate::error::{Result, error};
@@ -164,7 +165,8 @@ impl<'a> Planning<'a> {
                 return false;
             }
             // Other pieces may leave one by one, and the first would take the block with it.
-            let stay_together = in_mapper || (range.holds_pointer && range.size == Size::bytes(8));
+            let stay_together =
+                in_mapper || (range.holds_pointer && range.size == Size::bytes(POINTER_BYTES));
             *iterated.entry(range.block.base).or_default() |= match kind {
                 Target => Handling::JOIN_ABSENT,
                 Data => Handling::JOIN_ADJACENT,

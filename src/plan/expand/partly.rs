@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::{BinaryOp, Item, Mapper};
+use crate::clause::{BinaryOp, Item, Mapper, Mappers};
 use crate::error::Result;
 use crate::plan::planning::Planning;
 use crate::plan::resolve::Located;
@@ -18,10 +18,13 @@ pub(in crate::plan) type PartlyPresent = FxHashMap<Quantity, Quantity>;
 impl Planning<'_> {
     /// Has the running program ask how much of the variable is present, if its mappers need that.
     pub fn ask_presence(&mut self, variable: &Located, item: &Item) -> Result<()> {
+        if self.config.unified_memory || self.config.mappers.is_none_or(Mappers::is_empty) {
+            return Ok(());
+        }
         let mut all = variable.clone();
         self.flatten(&mut all, item)?;
         let is_one_value = all.dimensions.is_empty() && self.has_default_mapper(&all, item)?;
-        if self.config.unified_memory || is_one_value || !self.uses_mappers(all.ty) {
+        if is_one_value || !self.uses_mappers(all.ty) {
             return Ok(());
         }
         self.make_contiguous(&mut all, item)?;

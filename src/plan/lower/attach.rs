@@ -1,6 +1,7 @@
 //! The entries that attach pointers.
 
 use crate::OffloadMappingFlags as Flags;
+use crate::abi::structs::POINTER_BYTES;
 use crate::clause::{DirectiveKind, PlaceKind};
 use crate::plan::expand::Range;
 use crate::plan::planning::Planning;
@@ -37,7 +38,8 @@ impl Planning<'_> {
         let own = ranges.iter().filter(|range| range.role.walk().is_none());
         let unlisted = own.map(|range| range.unlisted_prefix).min().unwrap_or(0);
         let first = first_mapped(&mut self.terms, head.begin, head.size, unlisted);
-        let mut entry = Entry::new(address, first, Size::bytes(8), flags, head.sources.clone());
+        let mut entry =
+            Entry::new(address, first, Size::bytes(POINTER_BYTES), flags, head.sources.clone());
         entry.guard = head.guard;
         entry.pointee = Some(Pointee { size: head.size, walk: walk_of(ranges) });
         // PTR_AND_OBJ cannot attach a pointer that stays on the host.

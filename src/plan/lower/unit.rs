@@ -80,8 +80,8 @@ impl Planning<'_> {
         let mut flags: Flags =
             all.iter().filter(is_heeded).map(|range| range.request.flags).collect();
         // The ranges that span the hull, or failing those all, say whether it may be partly present.
-        let spans = |range: &&&Range| (range.start, range.size) == (start, size);
-        let is_spanned = ranges.iter().any(|range| spans(&range));
+        let spans = |range: &Range| (range.start, range.size) == (start, size);
+        let is_spanned = ranges.iter().any(|range| spans(range));
         let mut deciding = ranges.iter().filter(|range| !is_spanned || spans(range));
         flags.set(
             Flags::IMPLICIT,

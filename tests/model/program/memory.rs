@@ -145,6 +145,9 @@ impl Memory {
             );
         }
         let Some((record, field)) = &slot.length else { return };
+        // A bit-field may be signed.
+        let available =
+            field.bits.map_or(available, |bits| available.min((1 << (bits.width - 1)) - 1));
         let length = if percent(rng, 80) { available } else { rng.u64(..=available) };
         let shift = field.bits.map_or(0, |bits| bits.shift);
         let others = self.integer(record + field.offset, field.size)

@@ -8,6 +8,7 @@
 //! A [`Selection`] chooses among the devices of a running program.
 
 mod arch;
+pub(crate) mod copy_rows;
 mod grid;
 mod image;
 mod kernel;

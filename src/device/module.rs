@@ -20,6 +20,12 @@ pub trait Module {
 
     /// Defines `function`, private to the module.
     fn define_function(&mut self, function: &Function<'_>) -> Result<()>;
+
+    /// In a device module: defines the [library's kernel](crate::abi::copy_rows), unless an earlier
+    /// call did. An image can do without it, so the default defines nothing.
+    fn define_copy_rows(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A named block of bytes, some of which are addresses.

@@ -160,8 +160,10 @@ impl Offload {
             .try_for_each(|(symbol, variable)| self.insert_variable(symbol, variable))
     }
 
-    /// Defines, in a device module, the pointer of every [`Global::Reference`] added so far.
+    /// Defines, in a device module, the pointer of every [`Global::Reference`] added so far, and the
+    /// [library's kernel](crate::abi::copy_rows).
     pub fn define_references(&self, device: &mut impl Module) -> Result<()> {
+        device.define_copy_rows()?;
         self.variables.values().try_for_each(|variable| match &variable.global {
             Global::Direct(_) => Ok(()),
             Global::Reference(name) => {

@@ -2,7 +2,7 @@
 
 use super::image::Needed;
 use super::module::{Call, Data, Function, Module, Storage};
-use super::{Arch, Family, Global, GlobalKind, Image, Offload};
+use super::{Arch, Family, Global, GlobalKind, Image, Kernel, Offload, copy_rows};
 use crate::abi::registration::{
     ENTRY_LINK, ENTRY_REQUIRES, EntryLayout, REGISTER, UNREGISTER, descriptor, image,
 };
@@ -69,7 +69,7 @@ impl Offload {
     pub(crate) fn registration_data<'a>(&self, images: &'a [Image]) -> Result<Vec<Data<'a>>> {
         let images = self.checked_images(images)?;
         let mut data = Vec::new();
-        let entries = self.entries(&mut data);
+        let entries = self.entries(copy_rows::to_register(self, &images), &mut data);
         let table = self.entry_table(&entries);
         let point_to_table = |from: &mut Data<'_>, at| {
             if !entries.is_empty() {
@@ -114,7 +114,7 @@ impl Offload {
         Err(Error::new(ErrorCode::InvalidImage, problem))
     }
 
-    fn needed(&self, arch: Arch) -> impl Iterator<Item = Needed> {
+    pub(super) fn needed(&self, arch: Arch) -> impl Iterator<Item = Needed> {
         let suffix = if arch.family() == Family::Amdgpu { ".kd" } else { "" };
         let code = self
             .kernels
@@ -132,14 +132,14 @@ impl Offload {
     }
 
     /// Lists the entries, and adds to `data` what they point to.
-    fn entries(&self, data: &mut Vec<Data<'_>>) -> Vec<Entry> {
+    fn entries(&self, copy_rows: Option<Kernel>, data: &mut Vec<Data<'_>>) -> Vec<Entry> {
         let mut keep = |piece: Data<'static>| {
             let name = piece.name.clone();
             data.push(piece);
             name
         };
         let mut entries = Vec::new();
-        for kernel in self.kernels.values() {
+        for kernel in self.kernels.values().chain(&copy_rows) {
             let id = keep(kernel.id_data());
             entries.push(Entry { address: Some(id.clone()), name: id, ..Entry::default() });
         }

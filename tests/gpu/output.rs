@@ -25,13 +25,31 @@ pub fn add(trials: &mut Trials) {
                 .split("\n\n")
                 .take_while(|part| !part.contains("define internal"))
                 .collect();
-            assert_snapshot("gpu", name, Some(Path::new(SAXPY)), &shown.join("\n\n"));
+            let shown = without_copy_rows(shown.join("\n\n"));
+            assert_snapshot("gpu", name, Some(Path::new(SAXPY)), &shown);
             Ok(())
         });
     }
     for source in c_files("tests/gpu/refused") {
         trials.add(format!("refused::{}", stem(&source)), move |_| refused(&source));
     }
+}
+
+/// Leaves out the library's kernel, which comes first and would be most of each snapshot.
+fn without_copy_rows(mut text: String) -> String {
+    // In LLVM IR and PTX, in GCN, and in GCN's metadata.
+    for (start, end) in [
+        (" @omp_map_copy_rows_v1(", "\n}\n"),
+        (".entry omp_map_copy_rows_v1(", "\n}\n"),
+        ("\nomp_map_copy_rows_v1:", ".has_indirect_call, 0\n"),
+        ("amdhsa.kernels:\n  -", ".wavefront_size: 64\n"),
+    ] {
+        if let Some((before, rest)) = text.split_once(start) {
+            let (_, after) = rest.split_once(end).expect("the end of the kernel");
+            text = format!("{before}{start} ...\n{after}");
+        }
+    }
+    text
 }
 
 /// The host plugin takes the program, and each GPU refuses it in the same words.

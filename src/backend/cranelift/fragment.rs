@@ -15,6 +15,7 @@ use cranelift_module::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::abi::copy_rows;
 use crate::error::{Result, error};
 
 /// A [`Module`] that compiles functions and keeps them, with its data, in a table of its own until
@@ -79,6 +80,11 @@ impl Fragment {
                     }
                 }
             }
+        }
+
+        // The module may have been given the library's kernel since the fragments were made.
+        if module.get_name(copy_rows::KERNEL).is_some() {
+            ordered.remove(&Key::Named(copy_rows::KERNEL));
         }
 
         let mut merge = Merge { module, ids: FxHashMap::default(), queue: Vec::new() };

@@ -3,8 +3,8 @@
 use cranelift_codegen::ir::{AbiParam, Value, types};
 use cranelift_module::{FuncId, Linkage, Module};
 
-use super::Cranelift;
 use super::module::{define_body, define_data};
+use super::{Cranelift, copy_rows};
 use crate::device::module::Data;
 use crate::device::{Grid, Kernel};
 use crate::emit::{self, Builder, Captures};
@@ -14,10 +14,15 @@ use crate::plan::Plan;
 /// Declares `kernel` in a device module, for a front end that builds and compiles the function
 /// itself, starting with [`Cranelift::kernel_captures`]. The module must be position-independent.
 pub fn declare_kernel(module: &mut impl Module, kernel: &Kernel) -> Result<FuncId> {
+    copy_rows::define(module)?;
     declare(module, kernel, Linkage::Export)
 }
 
-fn declare(module: &mut impl Module, kernel: &Kernel, linkage: Linkage) -> Result<FuncId> {
+pub(super) fn declare(
+    module: &mut impl Module,
+    kernel: &Kernel,
+    linkage: Linkage,
+) -> Result<FuncId> {
     let mut signature = module.make_signature();
     signature.params = vec![AbiParam::new(types::I64); 1 + kernel.parameters()];
     Ok(module.declare_function(kernel.name(), linkage, &signature)?)
@@ -48,12 +53,15 @@ impl<M: Module> Cranelift<'_, '_, M> {
 
     /// In the entry block of a [declared](declare_kernel) kernel: the region's variables.
     pub fn kernel_captures(&self, plan: &Plan) -> Result<Captures<Value>> {
+        emit::kernel_captures(self, plan, &self.kernel_parameters()?)
+    }
+
+    /// The words that follow the runtime's own.
+    pub(super) fn kernel_parameters(&self) -> Result<Vec<Value>> {
         let parameters = self.with(|_, builder| {
             Some(builder.block_params(builder.current_block()?).get(1..)?.to_vec())
         });
-        let parameters = parameters
-            .ok_or_else(|| error!(Backend, "the builder is not in a kernel's entry block"))?;
-        emit::kernel_captures(self, plan, &parameters)
+        parameters.ok_or_else(|| error!(Backend, "the builder is not in a kernel's entry block"))
     }
 }
 

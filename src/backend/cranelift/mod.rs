@@ -1,6 +1,7 @@
 //! The Cranelift back end, for any [`cranelift_module::Module`].
 
 mod builder;
+mod copy_rows;
 mod fragment;
 mod kernel;
 mod module;

@@ -4,7 +4,7 @@ use cranelift_codegen::ir::{InstBuilder, UserFuncName};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::{DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module};
 
-use super::Cranelift;
+use super::{Cranelift, copy_rows};
 use crate::device::module::{self, Data, Function};
 use crate::emit::Builder;
 use crate::error::{Error, Result, error};
@@ -68,6 +68,10 @@ impl<M: Module> module::Module for CraneliftModule<'_, M> {
 
     fn define_data(&mut self, data: &Data<'_>) -> Result<()> {
         define_data(self.0, data).map(drop)
+    }
+
+    fn define_copy_rows(&mut self) -> Result<()> {
+        copy_rows::define(self.0)
     }
 
     fn define_function(&mut self, function: &Function<'_>) -> Result<()> {

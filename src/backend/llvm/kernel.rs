@@ -6,7 +6,7 @@ use inkwell::builder::BuilderError;
 use inkwell::module::Module;
 use inkwell::values::{BasicValueEnum, FunctionValue};
 
-use super::{Llvm, LlvmModule};
+use super::{Llvm, LlvmModule, copy_rows};
 use crate::abi::Signature;
 use crate::device::module::Data;
 use crate::device::{Coordinate, Family, Grid, Kernel};
@@ -67,12 +67,13 @@ impl<'ctx> Llvm<'_, 'ctx> {
             // SAFETY: nothing refers to a kernel, and the builder has left it.
             unsafe { function.delete() };
         }
-        emitted.map(|()| function)
+        emitted?;
+        copy_rows::define(self.module())?;
+        Ok(function)
     }
 
     fn declare_kernel(&self, kernel: &Kernel, plan: &Plan) -> Result<FunctionValue<'ctx>> {
-        let (module, context) = (self.module(), self.module().get_context());
-        if LlvmModule(module).find(kernel.name()).is_some() {
+        if LlvmModule(self.module()).find(kernel.name()).is_some() {
             return Err(error!(
                 InvalidSymbol,
                 "the module already has a symbol `{}`",
@@ -90,7 +91,17 @@ impl<'ctx> Llvm<'_, 'ctx> {
                 *parameter = Scalar::I64;
             }
         }
-        let ty = self.function_type(Signature { parameters: &parameters, result: None });
+        self.add_kernel(kernel, &parameters)
+    }
+
+    /// Adds the function, with no body, and all else that its plugin needs.
+    pub(super) fn add_kernel(
+        &self,
+        kernel: &Kernel,
+        parameters: &[Scalar],
+    ) -> Result<FunctionValue<'ctx>> {
+        let (module, context) = (self.module(), self.module().get_context());
+        let ty = self.function_type(Signature { parameters, result: None });
         let function = module.add_function(kernel.name(), ty, None);
         function.as_global_value().set_visibility(GlobalVisibility::Protected);
 

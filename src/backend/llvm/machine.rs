@@ -12,7 +12,7 @@ use inkwell::targets::{
 };
 use target_lexicon::{Architecture, Triple};
 
-use super::gpu;
+use super::{copy_rows, gpu};
 use crate::device::{Arch, Family, Image, Tools};
 use crate::error::{Result, error};
 
@@ -78,8 +78,9 @@ impl Machine {
         module
     }
 
-    /// For a GPU, defines the [built-in functions](gpu::is_built_in) that `module` calls, and
-    /// refuses whatever else it needs from outside or the GPU cannot do.
+    /// For a GPU, defines the [built-in functions](gpu::is_built_in) that `module` calls and the
+    /// [library's kernel](crate::abi::copy_rows), and refuses whatever else it needs from outside
+    /// or the GPU cannot do.
     ///
     /// Compiling does this too. Call it first so that the optimiser sees the definitions.
     pub fn complete(&self, module: &Module<'_>) -> Result<()> {
@@ -89,6 +90,7 @@ impl Machine {
         if !self.arch.is_gpu() {
             return Ok(());
         }
+        copy_rows::define(module)?;
         gpu::define_built_ins(module)?;
         gpu::check(module, self.arch)
     }
@@ -104,8 +106,10 @@ impl Machine {
         self.compile(module, if is_ptx { FileType::Assembly } else { FileType::Object })
     }
 
-    /// Compiles and links `module`.
+    /// Compiles and links `module`, which first gets the [library's kernel](crate::abi::copy_rows).
     pub fn image(&self, module: &Module<'_>, tools: &Tools) -> Result<Image> {
+        // `complete` cannot tell a module for the host plugin from the host's own.
+        copy_rows::define(module)?;
         tools.link(self.arch, &self.code(module)?)
     }
 

@@ -1,6 +1,7 @@
 //! The LLVM back end, through inkwell.
 
 mod builder;
+mod copy_rows;
 mod gpu;
 mod kernel;
 mod machine;

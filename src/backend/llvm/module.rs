@@ -10,7 +10,7 @@ use inkwell::{AddressSpace, GlobalVisibility};
 use crate::device::module::{self, Data, Function};
 use crate::error::{Result, error};
 
-use super::Llvm;
+use super::{Llvm, copy_rows};
 
 /// An inkwell module, for [`Offload::register`](crate::device::Offload::register) and
 /// [`Offload::define_references`](crate::device::Offload::define_references).
@@ -118,6 +118,10 @@ impl module::Module for LlvmModule<'_, '_> {
 
     fn define_data(&mut self, data: &Data<'_>) -> Result<()> {
         self.data(data).map(drop)
+    }
+
+    fn define_copy_rows(&mut self) -> Result<()> {
+        copy_rows::define(self.0)
     }
 
     fn define_function(&mut self, function: &Function<'_>) -> Result<()> {

@@ -1,0 +1,22 @@
+//! The library's own kernel in a Cranelift module.
+
+use cranelift_module::{Linkage, Module};
+
+use super::kernel::declare;
+use super::module::define_body;
+use crate::device::copy_rows;
+use crate::error::Result;
+
+/// Defines the kernel in a device module, unless an earlier call did.
+pub(super) fn define(module: &mut impl Module) -> Result<()> {
+    let kernel = copy_rows::kernel();
+    if module.get_name(kernel.name()).is_some() {
+        return Ok(());
+    }
+    // Weak, since a front end may link several device modules into one image.
+    let id = declare(module, &kernel, Linkage::Preemptible)?;
+    define_body(module, id, |cranelift| {
+        copy_rows::body::emit(cranelift, &cranelift.kernel_parameters()?);
+        Ok(())
+    })
+}

@@ -1,29 +1,71 @@
-/* A stand-in for libcuda.so: the part of the CUDA driver API that libomptarget 22 uses.
-   Every call finishes before it returns, so streams and events have nothing to do. */
+/* A stand-in for libcuda.so: the part of the CUDA driver API that libomptarget 22 uses. */
 #include "gpu.h"
 
-#include <stdio.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NOT_FOUND = 500 } result;
+typedef enum {
+  SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_DEVICE = 101, INVALID_CONTEXT = 201,
+  NOT_FOUND = 500, NOT_READY = 600
+} result;
 
-/* Devices. A context is its device's number plus one. */
+/* Devices. Each has only its primary context. */
+
+enum { SCHEDULING_FLAGS = 7, BLOCKING_SYNC = 4 };
+
+static struct context {
+  _Atomic unsigned flags;
+  unsigned references;
+  struct cuda_stream *_Atomic streams;
+} contexts[MAX_DEVICES];
+
+/* Guards references, additions to the lists of streams, and events. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 const char gpu_prefix[] = "sm_";
-static _Thread_local int current_device;
+static _Thread_local struct context *current;
+
+static bool exists(int device) { return device >= 0 && device < gpu_count(); }
 
 result cuDeviceGetCount(int *count) { return *count = gpu_count(), SUCCESS; }
-result cuDeviceGet(int *device, int ordinal) { return *device = ordinal, SUCCESS; }
-result cuDevicePrimaryCtxRetain(intptr_t *context, int device) { return *context = device + 1, SUCCESS; }
-result cuCtxSetCurrent(intptr_t context) { return current_device = context - 1, SUCCESS; }
+result cuDeviceGet(int *device, int ordinal) { return exists(*device = ordinal) ? SUCCESS : INVALID_DEVICE; }
+result cuCtxSetCurrent(struct context *context) { return current = context, SUCCESS; }
 result cuCtxGetLimit(size_t *value, int limit) { return *value = 1024, SUCCESS; }
 result cuDeviceCanAccessPeer(int *can, int device, int peer) { return *can = 1, SUCCESS; }
 result cuGetErrorString(result code, const char **text) { return *text = "stand-in error", SUCCESS; }
 
 result cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) {
-  *flags = 0, *active = 0;
+  if (!exists(device)) return INVALID_DEVICE;
+  pthread_mutex_lock(&lock);
+  *flags = contexts[device].flags, *active = contexts[device].references > 0;
+  pthread_mutex_unlock(&lock);
   return SUCCESS;
+}
+
+/* Since CUDA 11 this works on an active context too. */
+result cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
+  if (!exists(device)) return INVALID_DEVICE;
+  if (__builtin_popcount(flags & SCHEDULING_FLAGS) > 1) return INVALID_VALUE;
+  contexts[device].flags = flags;
+  return SUCCESS;
+}
+
+result cuDevicePrimaryCtxRetain(struct context **context, int device) {
+  if (!exists(device)) return INVALID_DEVICE;
+  pthread_mutex_lock(&lock);
+  (*context = &contexts[device])->references++;
+  pthread_mutex_unlock(&lock);
+  return SUCCESS;
+}
+
+result cuDevicePrimaryCtxRelease_v2(int device) {
+  if (!exists(device)) return INVALID_DEVICE;
+  pthread_mutex_lock(&lock);
+  bool is_active = contexts[device].references > 0;
+  contexts[device].references -= is_active;
+  pthread_mutex_unlock(&lock);
+  return is_active ? SUCCESS : INVALID_CONTEXT;
 }
 
 result cuDeviceGetUuid(unsigned char uuid[16], int device) {
@@ -53,30 +95,139 @@ result cuDeviceGetAttribute(int *value, int attribute, int device) {
   }
 }
 
+/* Streams and events. A stream is never freed, since an event may outlive it. */
+
+struct cuda_stream {
+  struct stream work;
+  struct context *context;
+  struct cuda_stream *next;
+  _Atomic unsigned polls;
+};
+
+/* A point in a stream. An event is one, with no stream until it is recorded. */
+struct mark {
+  struct cuda_stream *stream;
+  uint64_t position;
+};
+
+static struct mark end_of(struct cuda_stream *stream) { return (struct mark){stream, stream->work.added}; }
+
+static bool is_passed(const void *goal) {
+  const struct mark *mark = goal;
+  return !mark->stream || mark->stream->work.finished >= mark->position;
+}
+
+static bool run_to(struct mark mark) {
+  return mark.stream && stream_run_until(&mark.stream->work, is_passed, &mark);
+}
+
+static void count_wait(const struct context *context) {
+  gpu_counts.waits++;
+  gpu_counts.sleeping_waits += (context->flags & SCHEDULING_FLAGS) == BLOCKING_SYNC;
+}
+
+static result wait_for(struct mark mark) {
+  if (run_to(mark)) {
+    count_wait(mark.stream->context);
+    mark.stream->polls = 0;
+  }
+  return SUCCESS;
+}
+
+static void wait_for_device(const struct context *context) {
+  bool had_work = false;
+  for (struct cuda_stream *stream = context->streams; stream; stream = stream->next)
+    had_work |= run_to(end_of(stream));
+  if (had_work) count_wait(context);
+}
+
+static result query(struct mark mark) {
+  return is_passed(&mark) || ++mark.stream->polls >= POLLS_IN_A_WAIT ? wait_for(mark) : NOT_READY;
+}
+
+result cuStreamCreate(struct cuda_stream **stream, unsigned flags) {
+  if (!current) return INVALID_CONTEXT;
+  pthread_mutex_lock(&lock);
+  current->streams = *stream = BOXED(struct cuda_stream, .context = current, .next = current->streams);
+  pthread_mutex_unlock(&lock);
+  return SUCCESS;
+}
+
+result cuStreamSynchronize(struct cuda_stream *stream) { return wait_for(end_of(stream)); }
+result cuStreamQuery(struct cuda_stream *stream) { return query(end_of(stream)); }
+
+static struct mark recorded(const struct mark *event) {
+  pthread_mutex_lock(&lock);
+  struct mark mark = *event;
+  pthread_mutex_unlock(&lock);
+  return mark;
+}
+
+result cuEventRecord(struct mark *event, struct cuda_stream *stream) {
+  pthread_mutex_lock(&lock);
+  *event = end_of(stream);
+  pthread_mutex_unlock(&lock);
+  return SUCCESS;
+}
+
+result cuEventCreate(struct mark **event, unsigned flags) { return *event = BOXED(struct mark, 0), SUCCESS; }
+result cuEventDestroy(struct mark *event) { return free(event), SUCCESS; }
+result cuEventSynchronize(const struct mark *event) { return wait_for(recorded(event)); }
+result cuEventQuery(const struct mark *event) { return query(recorded(event)); }
+
+static void run_dependence(void *mark) { run_to(*(struct mark *)mark), free(mark); }
+
+/* A later record of the event does not change what the stream waits for. */
+result cuStreamWaitEvent(struct cuda_stream *stream, const struct mark *event, unsigned flags) {
+  struct mark mark = recorded(event);
+  if (!is_passed(&mark)) stream_add(&stream->work, run_dependence, gpu_duplicate(&mark, sizeof mark));
+  return SUCCESS;
+}
+
 /* Memory */
 
 result cuMemAlloc_v2(void **address, size_t size) {
-  *address = gpu_allocate(current_device, size);
-  return *address ? SUCCESS : OUT_OF_MEMORY;
+  if (!current) return INVALID_CONTEXT;
+  return (*address = gpu_allocate(current - contexts, size)) ? SUCCESS : OUT_OF_MEMORY;
 }
 
-result cuMemFree_v2(void *address) { return gpu_free(address), SUCCESS; }
-
-result cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t size, void *stream) {
-  return gpu_copy_in(to, from, size), SUCCESS;
+result cuMemAllocHost_v2(void **address, size_t size) {
+  if (!current) return INVALID_CONTEXT;
+  return (*address = gpu_allocate_pinned(size)) ? SUCCESS : OUT_OF_MEMORY;
 }
 
-result cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t size, void *stream) {
-  return gpu_copy_out(to, from, size), SUCCESS;
+result cuMemFree_v2(void *address) {
+  int device = gpu_block_around(address).owner;
+  if (device < 0) gpu_fault("%p is not allocated device memory", address);
+  wait_for_device(&contexts[device]);
+  return gpu_free(address), SUCCESS;
 }
 
-result cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t size, void *stream) {
-  return gpu_copy_across(to, from, size), SUCCESS;
+result cuMemFreeHost(void *address) {
+  if (!current) return INVALID_CONTEXT;
+  if (!gpu_is_pinned(address)) gpu_fault("%p is not allocated pinned memory", address);
+  wait_for_device(current);
+  return gpu_free(address), SUCCESS;
 }
 
-result cuMemcpyPeerAsync(void *to, intptr_t to_context, const void *from, intptr_t from_context,
-                         size_t size, void *stream) {
-  return gpu_copy_across(to, from, size), SUCCESS;
+/* A device cannot reach pageable memory. So the driver stages a copy from there at the call, and
+   finishes a copy to there before it returns. */
+result cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t size, struct cuda_stream *stream) {
+  return gpu_copy_in(&stream->work, to, from, size, true), SUCCESS;
+}
+
+result cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t size, struct cuda_stream *stream) {
+  gpu_copy_out(&stream->work, to, from, size);
+  return gpu_is_pinned(to) ? SUCCESS : cuStreamSynchronize(stream);
+}
+
+result cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t size, struct cuda_stream *stream) {
+  return gpu_copy_across(&stream->work, to, from, size), SUCCESS;
+}
+
+result cuMemcpyPeerAsync(void *to, struct context *to_context, const void *from,
+                         struct context *from_context, size_t size, struct cuda_stream *stream) {
+  return cuMemcpyDtoDAsync_v2(to, from, size, stream);
 }
 
 /* Modules and kernels */
@@ -90,10 +241,14 @@ struct function {
 
 result cuModuleLoadDataEx(struct module **module, const void *image, unsigned option_count,
                           void *options, void *values) {
-  return *module = module_load(current_device, image, "nvptx"), SUCCESS;
+  if (!current) return INVALID_CONTEXT;
+  return *module = module_load(current - contexts, image, "nvptx"), SUCCESS;
 }
 
-result cuModuleUnload(struct module *module) { return module_unload(module), SUCCESS; }
+result cuModuleUnload(struct module *module) {
+  wait_for_device(&contexts[module->device]);
+  return module_unload(module), SUCCESS;
+}
 
 result cuModuleGetGlobal_v2(void **address, size_t *size, struct module *module, const char *name) {
   *address = module_variable(module, name, size);
@@ -138,33 +293,21 @@ result cuFuncGetParamInfo(const struct function *function, size_t index, size_t 
 /* The plugin passes the arguments as `extra = {1, buffer, 2, &size, 0}`. */
 result cuLaunchKernel(const struct function *function, unsigned blocks, unsigned blocks_y,
                       unsigned blocks_z, unsigned threads, unsigned threads_y, unsigned threads_z,
-                      unsigned shared_bytes, void *stream, void **parameters, void **extra) {
+                      unsigned shared_bytes, struct cuda_stream *stream, void **parameters,
+                      void **extra) {
   size_t size = *(size_t *)extra[3];
   if (size != function->parameter_bytes || threads > function->max_threads ||
       blocks_y * blocks_z * threads_y * threads_z != 1)
     return INVALID_VALUE;
-  gpu_launch(function->device, function->twin, blocks, threads, extra[1], size);
+  gpu_launch(&stream->work, function->device, function->twin, blocks, threads, extra[1], size);
   return SUCCESS;
 }
-
-/* The plugin takes a null stream or event for one that does not exist. */
-result cuStreamCreate(intptr_t *stream, unsigned flags) { return *stream = 1, SUCCESS; }
-result cuEventCreate(intptr_t *event, unsigned flags) { return *event = 1, SUCCESS; }
 
 #define NOTHING_TO_DO(name) result name(void) { return SUCCESS; }
 NOTHING_TO_DO(cuInit)
 NOTHING_TO_DO(cuCtxEnablePeerAccess)
 NOTHING_TO_DO(cuCtxSetLimit)
-NOTHING_TO_DO(cuDevicePrimaryCtxRelease_v2)
-NOTHING_TO_DO(cuDevicePrimaryCtxSetFlags_v2)
-NOTHING_TO_DO(cuEventDestroy)
-NOTHING_TO_DO(cuEventQuery)
-NOTHING_TO_DO(cuEventRecord)
-NOTHING_TO_DO(cuEventSynchronize)
 NOTHING_TO_DO(cuStreamDestroy_v2)
-NOTHING_TO_DO(cuStreamQuery)
-NOTHING_TO_DO(cuStreamSynchronize)
-NOTHING_TO_DO(cuStreamWaitEvent)
 
 /* The plugin finds no device unless all of these exist. */
 NEVER_CALLED(cuCtxGetDevice)
@@ -174,10 +317,8 @@ NEVER_CALLED(cuDriverGetVersion)
 NEVER_CALLED(cuFuncSetAttribute)
 NEVER_CALLED(cuLaunchHostFunc)
 NEVER_CALLED(cuMemAllocAsync)
-NEVER_CALLED(cuMemAllocHost_v2)
 NEVER_CALLED(cuMemAllocManaged)
 NEVER_CALLED(cuMemFreeAsync)
-NEVER_CALLED(cuMemFreeHost)
 NEVER_CALLED(cuMemcpyDtoH_v2)
 NEVER_CALLED(cuMemcpyHtoD_v2)
 NEVER_CALLED(cuMemsetD8Async)

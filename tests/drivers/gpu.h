@@ -5,8 +5,12 @@
    the same LLVM IR compiled for the CPU, with every memory access sent through gpu_access. It is
    read from the file PROGRAM.nvptx or PROGRAM.amdgpu, beside the running program.
 
+   Copies and launches are queued, and run only when something waits for them. Any thread may call
+   any function.
+
    Environment:
      STANDIN_ARCH      the processors present, at most one for each driver: `sm_90,gfx90a`
+     STANDIN_MEMORY    the bytes of memory that each device has
      STANDIN_COUNTS    a file that gets the counts of driver calls at exit */
 #ifndef GPU_H
 #define GPU_H
@@ -15,6 +19,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* gpu.c */
 
 /* Prints the message and aborts. */
 _Noreturn void gpu_fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -27,28 +33,79 @@ extern const char gpu_prefix[];
 /* This driver's processor, or "" if it has none. */
 const char *gpu_arch(void);
 /* Four, like the host plugin, or none. */
+enum { MAX_DEVICES = 4 };
 int gpu_count(void);
-
-/* memory.c */
+/* The bytes of memory that each device has. */
+size_t gpu_capacity(void);
 
 struct counts {
-  long launches, threads, allocations, frees, copies_in, copies_out, bytes_in, bytes_out;
+  _Atomic long launches, threads;
+  /* Waits that found work to finish, and those of them in a CUDA context that sleeps to wait. */
+  _Atomic long waits, sleeping_waits;
+  /* Of device memory. The peak is the most that all devices held at once. */
+  _Atomic long allocations, frees, peak_bytes;
+  /* With HSA these include the plugin's own buffers, for staging and for kernel arguments. */
+  _Atomic long pinned_allocations;
+  _Atomic long copies_in, copies_out, bytes_in, bytes_out;
+  /* Those whose host memory the driver did not allocate. The AMDGPU plugin stages a copy of under
+     1 MiB through a pinned buffer, so HSA sees only larger ones. */
+  _Atomic long pageable_copies_in, pageable_copies_out, pageable_bytes_in, pageable_bytes_out;
 };
 extern struct counts gpu_counts;
 
-/* The result is filled with poison, and faults if the host touches it. */
+/* memory.c */
+
+/* A block's owner is a device's number, or one of the first two. */
+enum { NOBODY = -1, PINNED_HOST = -2, ANY_DEVICE = -3 };
+
+struct block {
+  uintptr_t address;
+  size_t size;
+  char *bytes;
+  int owner;
+};
+
+/* The result is filled with poison, and faults if the host touches it. Null if there is no room. */
 void *gpu_allocate(int device, size_t size);
+/* Poisoned too. A real kernel could reach it; here that faults, to show up an untranslated pointer. */
+void *gpu_allocate_pinned(size_t size);
+/* Takes either kind, and does not wait. */
 void gpu_free(void *address);
 /* Makes a loaded twin's variables and constants part of a device's memory, or takes them out. */
 void gpu_add_segment(int device, void *start, size_t size);
 void gpu_remove_segment(void *start);
-/* Where the host finds `size` bytes of device memory, or null if they are not in one block.
-   A device of -1 stands for any. */
-void *gpu_locate(int device, const void *address, size_t size);
+struct block gpu_block_around(const void *address);
+/* Where the host finds these bytes, or null if they are not in one block of that owner. */
+void *gpu_locate(int owner, const void *address, size_t size);
 bool gpu_owns(const void *address);
-void gpu_copy_in(void *to, const void *from, size_t size);
-void gpu_copy_out(void *to, const void *from, size_t size);
-void gpu_copy_across(void *to, const void *from, size_t size);
+bool gpu_is_pinned(const void *address);
+
+/* These two give a copy on the host's heap. */
+void *gpu_duplicate(const void *bytes, size_t size);
+#define BOXED(type, ...) ((type *)gpu_duplicate(&(type){__VA_ARGS__}, sizeof(type)))
+
+/* stream.c */
+
+/* Work that runs in order. All zeros is an empty stream. */
+struct stream {
+  struct work *first, *last;
+  bool is_running;
+  _Atomic uint64_t added, finished;
+};
+
+void stream_add(struct stream *stream, void (*run)(void *data), void *data);
+/* Runs the stream's work until the goal is reached. False if it already was. */
+bool stream_run_until(struct stream *stream, bool (*is_reached)(const void *goal), const void *goal);
+
+/* To ask this often whether some work has finished is to wait for it. */
+enum { POLLS_IN_A_WAIT = 3 };
+
+/* copy.c */
+
+/* These queue a copy. It reads its source when it runs, unless that is staged at the call. */
+void gpu_copy_in(struct stream *stream, void *to, const void *from, size_t size, bool stages_pageable);
+void gpu_copy_out(struct stream *stream, void *to, const void *from, size_t size);
+void gpu_copy_across(struct stream *stream, void *to, const void *from, size_t size);
 
 /* module.c */
 
@@ -78,8 +135,8 @@ const struct twin_kernel *module_kernel(const struct module *module, const char 
 
 /* launch.c */
 
-/* Runs the kernel once for each thread of the grid. */
-void gpu_launch(int device, const struct twin_kernel *kernel, uint32_t blocks, uint32_t threads,
-                const void *arguments, size_t argument_bytes);
+/* Queues a run of the kernel for each thread of the grid, with the arguments as they are now. */
+void gpu_launch(struct stream *stream, int device, const struct twin_kernel *kernel, uint32_t blocks,
+                uint32_t threads, const void *arguments, size_t argument_bytes);
 
 #endif

@@ -1,12 +1,11 @@
-/* A stand-in for libhsa-runtime64.so: the part of AMD's HSA runtime that libomptarget uses.
-   Every copy and launch finishes before its call returns, so nothing ever waits for a signal. */
+/* A stand-in for libhsa-runtime64.so: the part of AMD's HSA runtime that libomptarget uses. */
 #include "gpu.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { SUCCESS = 0, ERROR = 0x1000, INVALID_SYMBOL_NAME = 0x1013 } status;
+typedef enum { SUCCESS = 0, ERROR = 0x1000, OUT_OF_RESOURCES = 0x1008, INVALID_SYMBOL_NAME = 0x1013 } status;
 
 #define ANSWER(type, answer) return *(type *)value = (answer), SUCCESS
 
@@ -88,59 +87,123 @@ status hsa_amd_agent_memory_pool_get_info(agent user, pool self, int attribute, 
 
 status hsa_amd_memory_pool_allocate(pool self, size_t size, uint32_t flags, void **address) {
   agent owner = self / 8;
-  *address = owner == CPU ? malloc(size) : gpu_allocate(owner - FIRST_GPU, size);
-  return *address ? SUCCESS : ERROR;
+  *address = owner == CPU ? gpu_allocate_pinned(size) : gpu_allocate(owner - FIRST_GPU, size);
+  return *address ? SUCCESS : OUT_OF_RESOURCES;
 }
 
-status hsa_amd_memory_pool_free(void *address) {
-  (gpu_owns(address) ? gpu_free : free)(address);
-  return SUCCESS;
-}
+/* Unlike CUDA, HSA does not wait for the work that may still use the memory. */
+status hsa_amd_memory_pool_free(void *address) { return gpu_free(address), SUCCESS; }
 
 status hsa_amd_memory_lock(void *host, size_t size, agent *agents, int count, void **pinned) {
   return *pinned = host, SUCCESS;
 }
 
-status hsa_amd_pointer_info(const void *address, uint32_t *info, void *allocate, void *count, void *agents) {
-  enum { TYPE_WORD = 1, NOT_PINNED = 0 };
-  return info[TYPE_WORD] = NOT_PINNED, SUCCESS;
+/* The start of hsa_amd_pointer_info_t. */
+struct pointer_info {
+  uint32_t info_bytes, is_from_a_pool;
+  void *agent_start, *host_start;
+  size_t size;
+};
+
+/* The plugin asks this of each host range that is mapped or associated. */
+status hsa_amd_pointer_info(const void *address, struct pointer_info *info, void *allocate, void *count,
+                            void *agents) {
+  struct block block = gpu_block_around(address);
+  *info = (struct pointer_info){info->info_bytes, block.owner == PINNED_HOST, block.bytes, block.bytes,
+                                block.size};
+  return SUCCESS;
 }
 
-/* Signals */
+/* Signals. The plugin sets one to 1, queues the work that will lower it, and waits for 0.
+
+   When that work is a handler, the driver cannot tell which signal it will lower. So each thread's
+   work goes into one stream, and a wait runs the stream of the thread that set the signal. */
 
 struct signal {
-  int64_t value;
+  _Atomic int64_t value;
+  struct stream *_Atomic stream;
+  _Atomic unsigned polls;
   struct queue *doorbell_of;
 };
 
+/* It is never freed, since its work may outlive the thread. */
+static struct stream *own_stream(void) {
+  static _Thread_local struct stream *stream;
+  return stream ? stream : (stream = BOXED(struct stream, 0));
+}
+
+static bool is_zero(const void *signal) { return ((const struct signal *)signal)->value == 0; }
+static bool run_to(struct signal *signal) { return stream_run_until(signal->stream, is_zero, signal); }
+static void wait_for(struct signal *signal) { gpu_counts.waits += run_to(signal); }
+static void run_dependence(void *signal) { run_to(signal); }
+static void run_completion(void *signal) { ((struct signal *)signal)->value--; }
+
+static void add_dependences(struct signal *const *signals, size_t count) {
+  for (size_t index = 0; index < count; index++)
+    if (signals[index]) stream_add(own_stream(), run_dependence, signals[index]);
+}
+
+static void add_completion(struct signal *signal) {
+  if (signal) stream_add(signal->stream = own_stream(), run_completion, signal);
+}
+
+static void require_wait_for_zero(int condition, int64_t value) {
+  enum { EQUAL = 0 };
+  if (condition != EQUAL || value != 0) gpu_fault("only a wait for zero is implemented");
+}
+
 status hsa_amd_signal_create(int64_t value, uint32_t count, const agent *consumers, uint64_t flags,
                              struct signal **signal) {
-  *signal = calloc(1, sizeof **signal);
-  return (*signal)->value = value, SUCCESS;
+  return *signal = BOXED(struct signal, .value = value, .stream = own_stream()), SUCCESS;
 }
 
 status hsa_signal_destroy(struct signal *signal) { return free(signal), SUCCESS; }
-int64_t hsa_signal_load_scacquire(struct signal *signal) { return signal->value; }
-void hsa_signal_store_screlease(struct signal *signal, int64_t value) { signal->value = value; }
 void hsa_signal_subtract_screlease(struct signal *signal, int64_t value) { signal->value -= value; }
+
+void hsa_signal_store_screlease(struct signal *signal, int64_t value) {
+  signal->stream = own_stream();
+  signal->polls = 0;
+  signal->value = value;
+}
+
+/* The plugin loads a signal once to see if later work must depend on it, and repeatedly to poll. */
+int64_t hsa_signal_load_scacquire(struct signal *signal) {
+  if (++signal->polls == POLLS_IN_A_WAIT) wait_for(signal);
+  return signal->value;
+}
 
 int64_t hsa_signal_wait_scacquire(struct signal *signal, int condition, int64_t value,
                                   uint64_t timeout, int state) {
-  if (signal->value != value) gpu_fault("a wait would never end");
-  return value;
+  require_wait_for_zero(condition, value);
+  return wait_for(signal), 0;
+}
+
+struct handler {
+  bool (*call)(int64_t value, void *data);
+  void *data;
+};
+
+static void run_handler(void *boxed) {
+  struct handler *handler = boxed;
+  if (handler->call(0, handler->data)) gpu_fault("a handler that stays registered is not implemented");
+  free(handler);
 }
 
 status hsa_amd_signal_async_handler(struct signal *signal, int condition, int64_t value,
                                     bool (*handler)(int64_t, void *), void *data) {
-  return handler(signal->value, data), SUCCESS;
+  require_wait_for_zero(condition, value);
+  add_dependences(&signal, 1);
+  return stream_add(own_stream(), run_handler, BOXED(struct handler, handler, data)), SUCCESS;
 }
 
 /* The plugin names the GPU as both agents, so the addresses have to tell the direction. */
 status hsa_amd_memory_async_copy(void *to, agent to_agent, const void *from, agent from_agent,
-                                 size_t size, uint32_t wait_count, void *waits, struct signal *done) {
-  (!gpu_owns(from) ? gpu_copy_in : gpu_owns(to) ? gpu_copy_across : gpu_copy_out)(to, from, size);
-  done->value--;
-  return SUCCESS;
+                                 size_t size, uint32_t dependence_count,
+                                 struct signal *const *dependences, struct signal *done) {
+  add_dependences(dependences, dependence_count);
+  if (!gpu_owns(from)) gpu_copy_in(own_stream(), to, from, size, false);
+  else (gpu_owns(to) ? gpu_copy_across : gpu_copy_out)(own_stream(), to, from, size);
+  return add_completion(done), SUCCESS;
 }
 
 /* Executables and their symbols */
@@ -230,16 +293,29 @@ status hsa_executable_symbol_get_info(const struct symbol *symbol, int attribute
 
 /* Queues. The plugin writes a packet, then stores its index in the queue's doorbell signal. */
 
-struct packet {
-  uint8_t type, fences;
-  uint16_t dimensions, block_size[3], reserved;
+struct dispatch {
+  uint16_t header, dimensions, block_size[3], reserved;
   uint32_t grid_size[3], private_bytes, group_bytes;
   const struct symbol *kernel;
   const void *arguments;
+};
+
+enum { KERNEL_DISPATCH = 2, BARRIER_AND = 3, BARRIER_DEPENDENCES = 5 };
+
+struct barrier {
+  uint64_t header;
+  struct signal *dependences[BARRIER_DEPENDENCES];
+};
+
+struct packet {
+  union {
+    uint8_t type;
+    struct dispatch dispatch;
+    struct barrier barrier;
+  };
   uint64_t unused;
   struct signal *done;
 };
-enum { KERNEL_DISPATCH = 2 };
 
 struct queue {
   uint32_t type, features;
@@ -248,7 +324,7 @@ struct queue {
   uint32_t size, reserved;
   uint64_t id;
   /* The plugin sees only the fields above. */
-  uint64_t written;
+  _Atomic uint64_t written;
 };
 
 status hsa_queue_create(agent gpu, uint32_t size, int type, void *on_error, void *data,
@@ -268,19 +344,23 @@ uint64_t hsa_queue_add_write_index_relaxed(struct queue *queue, uint64_t count) 
   return (queue->written += count) - count;
 }
 
-/* Every packet has run, except the one being written. */
+/* Every packet has moved to a stream, except the one being written. */
 uint64_t hsa_queue_load_read_index_scacquire(struct queue *queue) { return queue->written - 1; }
+
+static void add_launch(const struct dispatch *dispatch) {
+  const struct symbol *kernel = dispatch->kernel;
+  uint32_t threads = dispatch->block_size[0], blocks = threads ? dispatch->grid_size[0] / threads : 0;
+  gpu_launch(own_stream(), kernel->device, kernel->twin, blocks, threads, dispatch->arguments,
+             kernel->descriptor->argument_bytes);
+}
 
 void hsa_signal_store_relaxed(struct signal *doorbell, int64_t index) {
   const struct queue *queue = doorbell->doorbell_of;
   const struct packet *packet = &queue->packets[index % queue->size];
-  if (packet->type == KERNEL_DISPATCH) {
-    const struct symbol *kernel = packet->kernel;
-    uint32_t threads = packet->block_size[0];
-    gpu_launch(kernel->device, kernel->twin, threads ? packet->grid_size[0] / threads : 0, threads,
-               packet->arguments, kernel->descriptor->argument_bytes);
-  }
-  if (packet->done) packet->done->value--;
+  if (packet->type == KERNEL_DISPATCH) add_launch(&packet->dispatch);
+  else if (packet->type == BARRIER_AND) add_dependences(packet->barrier.dependences, BARRIER_DEPENDENCES);
+  else gpu_fault("packets of type %d are not implemented", packet->type);
+  add_completion(packet->done);
 }
 
 #define NOTHING_TO_DO(name) status name(void) { return SUCCESS; }

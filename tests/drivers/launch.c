@@ -1,33 +1,47 @@
 /* Runs a twin's kernel, and provides what a twin calls in place of the GPU's instructions. */
 #include "gpu.h"
 
+#include <pthread.h>
+#include <stdlib.h>
+
 enum { MAX_THREADS = 1024 };
 
-static struct {
+struct launch {
   int device;
-  uint32_t block, blocks, thread, threads;
-  const char *arguments;
-  size_t argument_bytes, explicit_bytes;
+  const struct twin_kernel *kernel;
+  uint32_t blocks, threads;
+  char *arguments;
+  size_t argument_bytes;
+  /* The rest is set while it runs. */
+  uint32_t block, thread;
   const char *stack_top;
-} running;
+};
 
-void gpu_launch(int device, const struct twin_kernel *kernel, uint32_t blocks, uint32_t threads,
-                const void *arguments, size_t argument_bytes) {
+/* Kernels run one at a time. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct launch running;
+
+static void run_launch(void *launch) {
+  pthread_mutex_lock(&lock);
+  running = *(struct launch *)launch;
+  running.stack_top = __builtin_frame_address(0);
+  /* Backwards, to show up a kernel that needs its threads to run in order. */
+  for (running.block = running.blocks; running.block-- > 0;)
+    for (running.thread = running.threads; running.thread-- > 0;) running.kernel->run(running.arguments);
+  free(running.arguments), free(launch);
+  pthread_mutex_unlock(&lock);
+}
+
+void gpu_launch(struct stream *stream, int device, const struct twin_kernel *kernel, uint32_t blocks,
+                uint32_t threads, const void *arguments, size_t argument_bytes) {
   if (blocks == 0 || threads == 0 || threads > MAX_THREADS)
     gpu_fault("a launch asks for %u blocks of %u threads", blocks, threads);
   if (argument_bytes < kernel->argument_bytes) gpu_fault("a launch has too few arguments");
-  running.device = device;
-  running.blocks = blocks;
-  running.threads = threads;
-  running.arguments = arguments;
-  running.argument_bytes = argument_bytes;
-  running.explicit_bytes = kernel->argument_bytes;
-  running.stack_top = __builtin_frame_address(0);
-  /* Backwards, to show up a kernel that needs its threads to run in order. */
-  for (running.block = blocks; running.block-- > 0;)
-    for (running.thread = threads; running.thread-- > 0;) kernel->run(arguments);
   gpu_counts.launches++;
   gpu_counts.threads += (long)blocks * threads;
+  stream_add(stream, run_launch,
+             BOXED(struct launch, device, kernel, blocks, threads,
+                   gpu_duplicate(arguments, argument_bytes), .argument_bytes = argument_bytes));
 }
 
 uint32_t gpu_thread(void) { return running.thread; }
@@ -36,7 +50,7 @@ uint32_t gpu_block(void) { return running.block; }
 uint32_t gpu_blocks(void) { return running.blocks; }
 
 /* AMDGPU's implicit arguments follow the ones that the kernel declares. */
-const void *gpu_implicit_arguments(void) { return running.arguments + running.explicit_bytes; }
+const void *gpu_implicit_arguments(void) { return running.arguments + running.kernel->argument_bytes; }
 
 static bool within(const char *address, size_t size, const char *start, const char *end) {
   return address >= start && address <= end && size <= (size_t)(end - address);

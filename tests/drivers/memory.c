@@ -1,50 +1,29 @@
-/* Device memory: separate from the host's, poisoned when fresh, and counted. */
+/* Device memory, which is separate from the host's, and pinned host memory. */
 #define _GNU_SOURCE
 #include "gpu.h"
 
+#include <pthread.h>
 #include <search.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { POISON = 0xA5, ALIGNMENT = 256 };
+enum { POISON = 0xA5, ALIGNMENT = 256, PAGE = 4096 };
 
 /* No host address has this bit, so the host faults on a device address. Addresses are never used
    twice and have gaps between them, so a stale or overrunning pointer lands in no block. */
 #define DEVICE_BIT (UINT64_C(1) << 60)
-static uintptr_t next_address = DEVICE_BIT;
+static _Atomic uintptr_t next_address = DEVICE_BIT;
 
-struct block {
-  uintptr_t address;
-  size_t size;
-  char *bytes;
-  int device;
-};
-
-/* A search tree. The programs under test call the runtime from one thread. */
+/* Guards the search tree of blocks, and the bytes that each device holds. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *blocks;
+static size_t held[MAX_DEVICES];
 
-struct counts gpu_counts;
-
-void gpu_fault(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  fputs("stand-in GPU: ", stderr);
-  vfprintf(stderr, format, arguments);
-  fputs("\n", stderr);
-  va_end(arguments);
-  abort();
+void *gpu_duplicate(const void *bytes, size_t size) {
+  void *copy = malloc(size);
+  if (!copy) gpu_fault("the host has no room for %zu bytes", size);
+  return memcpy(copy, bytes, size);
 }
-
-const char *gpu_arch(void) {
-  static char arch[16];
-  const char *list = getenv("STANDIN_ARCH"), *own = list ? strstr(list, gpu_prefix) : NULL;
-  if (own) sscanf(own, "%15[^,]", arch);
-  return arch;
-}
-
-int gpu_count(void) { return *gpu_arch() ? 4 : 0; }
 
 /* Overlapping blocks compare equal, so looking up one byte finds the block around it. */
 static int compare(const void *left, const void *right) {
@@ -58,29 +37,74 @@ static struct block *find(const void *address) {
   return found ? *found : NULL;
 }
 
-static void insert(struct block block) {
-  struct block *copy = malloc(sizeof block);
-  *copy = block;
-  tsearch(copy, &blocks, compare);
+struct block gpu_block_around(const void *address) {
+  pthread_mutex_lock(&lock);
+  const struct block *found = find(address);
+  struct block block = found ? *found : (struct block){.owner = NOBODY};
+  pthread_mutex_unlock(&lock);
+  return block;
+}
+
+static void *insert(struct block block) {
+  pthread_mutex_lock(&lock);
+  tsearch(gpu_duplicate(&block, sizeof block), &blocks, compare);
+  pthread_mutex_unlock(&lock);
+  return (void *)block.address;
+}
+
+static struct block take_out(void *address) {
+  pthread_mutex_lock(&lock);
+  struct block *found = find(address);
+  if (!found || found->address != (uintptr_t)address) gpu_fault("%p was not allocated", address);
+  struct block block = *found;
+  tdelete(found, &blocks, compare);
+  pthread_mutex_unlock(&lock);
+  return free(found), block;
+}
+
+static bool reserve(int device, size_t size) {
+  pthread_mutex_lock(&lock);
+  bool fits = size <= gpu_capacity() - held[device];
+  if (fits) held[device] += size;
+  long total = 0;
+  for (int each = 0; each < MAX_DEVICES; each++) total += held[each];
+  if (total > gpu_counts.peak_bytes) gpu_counts.peak_bytes = total;
+  pthread_mutex_unlock(&lock);
+  return fits;
+}
+
+static void release(int device, size_t size) {
+  pthread_mutex_lock(&lock);
+  held[device] -= size;
+  pthread_mutex_unlock(&lock);
+}
+
+static char *poisoned(size_t size, size_t alignment) {
+  void *bytes;
+  return size && posix_memalign(&bytes, alignment, size) == 0 ? memset(bytes, POISON, size) : NULL;
 }
 
 void *gpu_allocate(int device, size_t size) {
-  size_t rounded = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-  char *bytes = aligned_alloc(ALIGNMENT, rounded);
-  if (!bytes) return NULL;
-  memset(bytes, POISON, size);
-  uintptr_t address = next_address;
-  next_address += rounded + ALIGNMENT;
-  insert((struct block){address, size, bytes, device});
+  if (!reserve(device, size)) return NULL;
+  char *bytes = poisoned(size, ALIGNMENT);
+  if (!bytes) return release(device, size), NULL;
+  size_t stride = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + ALIGNMENT;
   gpu_counts.allocations++;
-  return (void *)address;
+  return insert((struct block){(next_address += stride) - stride, size, bytes, device});
+}
+
+void *gpu_allocate_pinned(size_t size) {
+  char *bytes = poisoned(size, size < PAGE ? ALIGNMENT : PAGE);
+  if (!bytes) return NULL;
+  gpu_counts.pinned_allocations++;
+  return insert((struct block){(uintptr_t)bytes, size, bytes, PINNED_HOST});
 }
 
 void gpu_free(void *address) {
-  struct block *block = find(address);
-  if (!block || block->address != (uintptr_t)address) gpu_fault("%p was not allocated", address);
-  free(block->bytes);
-  gpu_remove_segment(address);
+  struct block block = take_out(address);
+  free(block.bytes);
+  if (block.owner == PINNED_HOST) return;
+  release(block.owner, block.size);
   gpu_counts.frees++;
 }
 
@@ -88,50 +112,17 @@ void gpu_add_segment(int device, void *start, size_t size) {
   insert((struct block){(uintptr_t)start, size, start, device});
 }
 
-void gpu_remove_segment(void *start) {
-  struct block *block = find(start);
-  tdelete(block, &blocks, compare);
-  free(block);
+void gpu_remove_segment(void *start) { take_out(start); }
+
+bool gpu_owns(const void *address) {
+  return ((uintptr_t)address & DEVICE_BIT) || gpu_block_around(address).owner >= 0;
 }
 
-bool gpu_owns(const void *address) { return ((uintptr_t)address & DEVICE_BIT) || find(address); }
+bool gpu_is_pinned(const void *address) { return gpu_block_around(address).owner == PINNED_HOST; }
 
-void *gpu_locate(int device, const void *address, size_t size) {
-  const struct block *block = find(address);
-  if (!block || (device >= 0 && block->device != device)) return NULL;
-  size_t offset = (uintptr_t)address - block->address;
-  return size <= block->size - offset ? block->bytes + offset : NULL;
-}
-
-static void *copied_range(const void *address, size_t size) {
-  void *bytes = gpu_locate(-1, address, size);
-  if (!bytes) gpu_fault("a copy of %zu bytes at %p leaves device memory", size, address);
-  return bytes;
-}
-
-void gpu_copy_in(void *to, const void *from, size_t size) {
-  if (size) memcpy(copied_range(to, size), from, size);
-  gpu_counts.copies_in++;
-  gpu_counts.bytes_in += size;
-}
-
-void gpu_copy_out(void *to, const void *from, size_t size) {
-  if (size) memcpy(to, copied_range(from, size), size);
-  gpu_counts.copies_out++;
-  gpu_counts.bytes_out += size;
-}
-
-void gpu_copy_across(void *to, const void *from, size_t size) {
-  if (size) memmove(copied_range(to, size), copied_range(from, size), size);
-}
-
-__attribute__((destructor)) static void write_counts(void) {
-  const char *path = getenv("STANDIN_COUNTS");
-  if (!path || gpu_counts.launches + gpu_counts.allocations == 0) return;
-  FILE *file = fopen(path, "w");
-  if (!file) gpu_fault("cannot write %s", path);
-#define WRITE(count) fprintf(file, #count " %ld\n", gpu_counts.count)
-  WRITE(launches), WRITE(threads), WRITE(allocations), WRITE(frees);
-  WRITE(copies_in), WRITE(copies_out), WRITE(bytes_in), WRITE(bytes_out);
-  fclose(file);
+void *gpu_locate(int owner, const void *address, size_t size) {
+  struct block block = gpu_block_around(address);
+  if (owner == ANY_DEVICE ? block.owner < 0 : block.owner != owner) return NULL;
+  size_t offset = (uintptr_t)address - block.address;
+  return size <= block.size - offset ? block.bytes + offset : NULL;
 }

@@ -59,8 +59,9 @@ fn copies(drivers: &StandIns, workload: &str, [most_in, most_out]: [i64; 2]) -> 
     archs(["sm_90", "gfx90a"]).into_iter().try_for_each(|arch| {
         let step = drivers.counts_per_step(&source, arch)?;
         let is_frugal = step["copies_in"] <= most_in && step["copies_out"] <= most_out;
+        let is_warm = step["allocations"] + step["pinned_allocations"] + step["peak_bytes"] == 0;
         assert!(
-            is_frugal && step["launches"] == 1 && step["allocations"] == step["frees"],
+            is_frugal && is_warm && step["launches"] == 1 && step["waits"] == 1,
             "{arch}: {step:?}"
         );
         Ok(())

@@ -21,6 +21,12 @@ pub struct StandIns {
 /// How often a driver did each thing in `struct counts` of `tests/drivers/gpu.h`.
 pub type Counts = BTreeMap<String, i64>;
 
+/// The size of the largest block that libomptarget keeps for reuse.
+const POOL_THRESHOLD: &str = "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD";
+
+/// Overwrites freed memory, so that a queued copy from it goes wrong. The cache would skip that.
+const SCRIBBLING_MALLOC: &str = "glibc.malloc.perturb=90:glibc.malloc.tcache_count=0";
+
 /// A driver's source file, the name by which its plugin opens it, and the suffix of its twins.
 fn driver(family: Family) -> [&'static str; 3] {
     match family {
@@ -36,10 +42,11 @@ impl StandIns {
         for [source, library, _] in [Family::Nvptx, Family::Amdgpu].map(driver) {
             let mut cc = Command::new("cc");
             cc.current_dir(root().join("tests/drivers"))
-                .args([source, "memory.c", "module.c", "launch.c"]);
+                .args([source, "copy.c", "gpu.c", "launch.c", "memory.c", "module.c", "stream.c"]);
             cc.args([
                 "-shared",
                 "-fPIC",
+                "-pthread",
                 "-O1",
                 "-Wall",
                 "-Wextra",
@@ -71,14 +78,25 @@ impl StandIns {
         command
             .env("LD_LIBRARY_PATH", self.folder.path())
             .env("STANDIN_ARCH", names.join(","))
-            .env("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0")
+            .env("GLIBC_TUNABLES", SCRIBBLING_MALLOC)
+            .env(POOL_THRESHOLD, "0")
     }
 
     /// Runs `command` on GPUs of one architecture. It must succeed, and must use them.
+    ///
+    /// The command keeps its own variables, such as `STANDIN_MEMORY`.
     pub fn run(&self, command: &mut Command, arch: Arch) -> Result<(Outcome, Counts)> {
+        Self::run_installed(self.install(command, &[arch]), arch)
+    }
+
+    /// Like [`run`](Self::run), but libomptarget pools device memory, as it does by default.
+    pub fn run_pooled(&self, command: &mut Command, arch: Arch) -> Result<(Outcome, Counts)> {
+        Self::run_installed(self.install(command, &[arch]).env_remove(POOL_THRESHOLD), arch)
+    }
+
+    fn run_installed(command: &mut Command, arch: Arch) -> Result<(Outcome, Counts)> {
         let file = tempfile::NamedTempFile::new()?;
-        let outcome =
-            run(self.install(command, &[arch]).env("STANDIN_COUNTS", file.path()))?.success()?;
+        let outcome = run(command.env("STANDIN_COUNTS", file.path()))?.success()?;
         let count = |line: &str| {
             let (name, count) = line.split_once(' ').ok_or_else(|| Failure::new(line))?;
             Ok((name.to_owned(), count.parse()?))
@@ -106,7 +124,8 @@ impl StandIns {
         Ok(program)
     }
 
-    /// What the driver for `arch` does in one step of a file of `tests/workloads`, after the first.
+    /// What the driver for `arch` does in the third step of a file of `tests/workloads`, when the
+    /// pools are warm. `peak_bytes` is how much the peak grows.
     pub fn counts_per_step(&self, workload: &Path, arch: Arch) -> Result<Counts> {
         // A workload takes its driver from its own folder.
         let folder = tempfile::tempdir()?;
@@ -114,13 +133,9 @@ impl StandIns {
         fs::copy(root().join(workload), &copy)?;
         fs::write(folder.path().join("workload.h"), ONE_STEP_PER_ARGUMENT)?;
         let program = self.build_program(&copy, &[arch], &[])?;
-        let (_, once) = self.run(&mut program.command(), arch)?;
-        let (_, twice) = self.run(program.command().arg("again"), arch)?;
-        Ok(twice
-            .into_iter()
-            .zip(once.values())
-            .map(|((name, twice), once)| (name, twice - once))
-            .collect())
+        let (_, before) = self.run_pooled(program.command().arg("second"), arch)?;
+        let (_, after) = self.run_pooled(program.command().args(["second", "third"]), arch)?;
+        Ok(before.into_iter().map(|(name, before)| (name.clone(), after[&name] - before)).collect())
     }
 }
 

@@ -1,13 +1,16 @@
 //! Everything between a kernel's code and the devices that run it.
 //!
 //! 1. An [`Offload`] table names a module's kernels and `declare target` variables.
-//! 2. The front end compiles them once for each [`Arch`], using [`Grid`] for parallel loops.
+//!    [`DeclaredSymbols`] finds those that no directive lists.
+//! 2. The front end compiles them once for each [`Arch`], using [`Grid`] for parallel loops and
+//!    [`Query`] for `omp_get_thread_num` and its kin.
 //! 3. [`Tools::link`] makes an [`Image`] of each result.
 //! 4. [`Offload::register`] embeds the images in the host module.
 //!
 //! A [`Selection`] chooses among the devices of a running program.
 
 mod arch;
+mod declared;
 mod grid;
 mod image;
 mod kernel;
@@ -15,11 +18,13 @@ mod layout;
 pub mod module;
 mod offload;
 mod per_thread;
+mod query;
 mod registration;
 mod select;
 mod tools;
 
 pub use arch::{Arch, Family};
+pub use declared::DeclaredSymbols;
 pub use grid::{Coordinate, Grid};
 pub use image::Image;
 pub use kernel::Kernel;
@@ -28,5 +33,6 @@ pub use layout::check_same_layout;
 pub(crate) use offload::is_portable;
 pub use offload::{Global, GlobalKind, Offload, Requires};
 pub use per_thread::PerThread;
+pub use query::{Nesting, Query};
 pub use select::{Device, Selection};
 pub use tools::Tools;

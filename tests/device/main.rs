@@ -1,5 +1,6 @@
 //! The device layer, through the library's own API.
 
+mod declared;
 mod examples;
 mod gpu_checks;
 mod grid;

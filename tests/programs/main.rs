@@ -1,6 +1,7 @@
 //! The tests that are C files. A new test is a new file; docs/contributing.md says where it goes.
 
 mod marks;
+mod mixed;
 mod refusals;
 mod runs;
 mod snapshots;
@@ -9,7 +10,7 @@ use libtest_mimic::{Arguments, Trial};
 use omp_map_tests::Result;
 
 fn main() -> std::process::ExitCode {
-    let trials = [runs::trials(), refusals::trials(), snapshots::trials()];
+    let trials = [runs::trials(), mixed::trials(), refusals::trials(), snapshots::trials()];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }
 

@@ -6,7 +6,7 @@ use cranelift_module::{FuncId, Linkage, Module};
 use super::Cranelift;
 use super::module::{define_body, define_data};
 use crate::device::module::Data;
-use crate::device::{Grid, Kernel};
+use crate::device::{Grid, Kernel, Nesting, Query};
 use crate::emit::{self, Builder, Captures};
 use crate::error::{Error, Result, error};
 use crate::plan::Plan;
@@ -32,15 +32,43 @@ pub fn define_kernel<M: Module, E: From<Error>>(
 ) -> Result<FuncId, E> {
     // An export must be defined, so the kernel becomes one only once its body has been built.
     let id = declare(module, kernel, Linkage::Import)?;
-    define_body(module, id, |cranelift| -> Result<(), E> {
+    define_body(module, id, |cranelift| -> Result<_, E> {
         body(cranelift, &cranelift.kernel_captures(plan)?)?;
         cranelift.check()?;
-        Ok(cranelift.with(|module, _| declare_kernel(module, kernel).map(drop))?)
+        Ok(cranelift.with(|module, _| declare_kernel(module, kernel).map(|_| None))?)
     })?;
     Ok(id)
 }
 
+/// In a finished device module, defines each [`Query`] that is imported with its standard type.
+pub fn define_queries(module: &mut impl Module) -> Result<()> {
+    let imported = module.declarations().get_functions().filter_map(|(_, function)| {
+        let name = function.name.clone().filter(|_| function.linkage == Linkage::Import)?;
+        Some((Query::named(&name)?, name, function.signature.clone()))
+    });
+    for (query, name, signature) in imported.collect::<Vec<_>>() {
+        let standard = query.signature();
+        let are_ints = |values: &[AbiParam], count| {
+            values.len() == count && values.iter().all(|value| value.value_type == types::I32)
+        };
+        if are_ints(&signature.params, standard.parameters.len())
+            && are_ints(&signature.returns, standard.result.iter().len())
+        {
+            let id = module.declare_function(&name, Linkage::Local, &signature)?;
+            define_body(module, id, |cranelift| {
+                let arguments = cranelift.block_parameters().unwrap_or_default();
+                query.answer(cranelift, Nesting::default(), &arguments)
+            })?;
+        }
+    }
+    Ok(())
+}
+
 impl<M: Module> Cranelift<'_, '_, M> {
+    fn block_parameters(&self) -> Option<Vec<Value>> {
+        self.with(|_, builder| Some(builder.block_params(builder.current_block()?).to_vec()))
+    }
+
     /// In a host module: the id by which [`emit::launch`] names `kernel`.
     pub fn kernel_id(&self, kernel: &Kernel) -> Result<Value> {
         self.data(&kernel.id_data())
@@ -48,12 +76,11 @@ impl<M: Module> Cranelift<'_, '_, M> {
 
     /// In the entry block of a [declared](declare_kernel) kernel: the region's variables.
     pub fn kernel_captures(&self, plan: &Plan) -> Result<Captures<Value>> {
-        let parameters = self.with(|_, builder| {
-            Some(builder.block_params(builder.current_block()?).get(1..)?.to_vec())
-        });
-        let parameters = parameters
+        let all = self.block_parameters().unwrap_or_default();
+        let parameters = all
+            .get(1..)
             .ok_or_else(|| error!(Backend, "the builder is not in a kernel's entry block"))?;
-        emit::kernel_captures(self, plan, &parameters)
+        emit::kernel_captures(self, plan, parameters)
     }
 }
 

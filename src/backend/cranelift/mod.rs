@@ -7,5 +7,5 @@ mod module;
 
 pub use builder::Cranelift;
 pub use fragment::Fragment;
-pub use kernel::{declare_kernel, define_kernel};
+pub use kernel::{declare_kernel, define_kernel, define_queries};
 pub use module::CraneliftModule;

@@ -1,6 +1,6 @@
 //! Registration data and constructors in a Cranelift module.
 
-use cranelift_codegen::ir::{InstBuilder, UserFuncName};
+use cranelift_codegen::ir::{InstBuilder, UserFuncName, Value};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::{DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module};
 
@@ -39,11 +39,11 @@ pub(super) fn define_data(module: &mut impl Module, data: &Data<'_>) -> Result<D
     Ok(id)
 }
 
-/// Compiles a declared function that returns nothing. `body` starts in its entry block.
+/// Compiles a declared function. `body` starts in its entry block, and gives its result if any.
 pub(super) fn define_body<M: Module, E: From<Error>>(
     module: &mut M,
     id: FuncId,
-    body: impl FnOnce(&Cranelift<'_, '_, M>) -> Result<(), E>,
+    body: impl FnOnce(&Cranelift<'_, '_, M>) -> Result<Option<Value>, E>,
 ) -> Result<(), E> {
     let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
     context.func.name = UserFuncName::user(0, id.as_u32());
@@ -53,9 +53,9 @@ pub(super) fn define_body<M: Module, E: From<Error>>(
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
     let cranelift = Cranelift::new(module, &mut builder);
-    body(&cranelift)?;
+    let result = body(&cranelift)?;
     cranelift.check()?;
-    builder.ins().return_(&[]);
+    builder.ins().return_(result.as_slice());
     builder.seal_all_blocks();
     builder.finalize(module.target_config());
     Ok(module.define_function(id, &mut context).map_err(Error::from)?)
@@ -73,9 +73,9 @@ impl<M: Module> module::Module for CraneliftModule<'_, M> {
     fn define_function(&mut self, function: &Function<'_>) -> Result<()> {
         let id =
             self.0.declare_function(function.name, Linkage::Local, &self.0.make_signature())?;
-        define_body(self.0, id, |cranelift| -> Result<()> {
+        define_body(self.0, id, |cranelift| -> Result<_> {
             function.body(cranelift);
-            Ok(())
+            Ok(None)
         })?;
         let Some(priority) = function.priority else { return Ok(()) };
 

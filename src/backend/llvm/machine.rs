@@ -104,8 +104,9 @@ impl Machine {
         self.compile(module, if is_ptx { FileType::Assembly } else { FileType::Object })
     }
 
-    /// Compiles and links `module`.
+    /// Compiles and links a device's `module`.
     pub fn image(&self, module: &Module<'_>, tools: &Tools) -> Result<Image> {
+        gpu::define_queries(module)?;
         tools.link(self.arch, &self.code(module)?)
     }
 

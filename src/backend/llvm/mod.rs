@@ -7,6 +7,6 @@ mod machine;
 mod module;
 
 pub use builder::Llvm;
-pub use gpu::is_built_in;
+pub use gpu::{define_queries, is_built_in};
 pub use machine::Machine;
 pub use module::LlvmModule;

@@ -3,12 +3,12 @@
 pub mod cranelift;
 pub mod llvm;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use omp_map::clause::Variable;
-use omp_map::device::{Arch, Global, Grid};
+use omp_map::device::{Arch, Global, Grid, Nesting, Query};
 use omp_map::emit::{Capture, Captures};
 
-use crate::ir::{self, Call, LocalId, Program, Region, Scalar, SymbolId, Temp, Value};
+use crate::ir::{self, Call, LocalId, Program, Region, Signature, SymbolId, Temp, Value};
 
 /// One compilation of a program.
 #[derive(Clone, Copy)]
@@ -17,6 +17,15 @@ pub struct Job<'a> {
     /// `None` for the host.
     pub device: Option<Arch>,
     pub optimize: bool,
+}
+
+/// How some code comes to run.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Function,
+    Kernel,
+    /// A region where it stands, on one thread: the host's version, or one in a device's function.
+    InPlace,
 }
 
 impl<'a> Job<'a> {
@@ -53,29 +62,62 @@ impl<'a> Job<'a> {
         self.device.is_some_and(Arch::is_gpu)
     }
 
-    /// The result of a call that depends only on where the code runs.
-    fn known_result<B: Grid>(&self, call: &Call, code: &B) -> Result<Option<B::Value>> {
-        let (Value::Address(callee, 0), [Scalar::I32]) = (call.callee, &call.signature.results[..])
-        else {
-            return Ok(None);
-        };
-        let int = |value| code.narrow(code.int(value), omp_map::layout::Scalar::I32);
-        Ok(match self.program.symbols[callee.0].external_name.as_deref() {
-            Some("omp_is_initial_device") => Some(int(self.device.is_none().into())),
-            // The host plugin runs a kernel on one thread, whatever libomp would allow.
-            Some("omp_get_thread_limit") if self.device == Some(Arch::HOST) => Some(int(1)),
-            Some("omp_get_device_num") if self.device.is_some() => Some(code.device_number()?),
-            _ => None,
+    /// The instructions that this compilation has for `code`.
+    fn instructions(
+        &self,
+        code: &'a ir::Function,
+        role: Role,
+    ) -> impl Iterator<Item = &'a ir::Inst> + use<'a> {
+        code.instructions(self.device.is_some(), role != Role::Function)
+    }
+
+    /// The results of a call that depend only on where the code runs.
+    fn known_results<B: Grid>(
+        &self,
+        call: &Call,
+        arguments: &[B::Value],
+        role: Role,
+        code: &B,
+    ) -> Result<Option<Vec<B::Value>>> {
+        let Value::Address(callee, 0) = call.callee else { return Ok(None) };
+        let callee = &self.program.symbols[callee.0];
+        let query = Query::named(&callee.name)
+            .filter(|&query| !callee.is_defined() && call.signature == Signature::of(query));
+        let nesting = Nesting { is_in_place: role == Role::InPlace, ..call.nesting };
+        Ok(match (query, self.device) {
+            (Some(Query::IsInitialDevice), None) => {
+                Some(vec![code.narrow(code.int(1), omp_map::layout::Scalar::I32)])
+            }
+            (None, _) | (Some(Query::DeviceNumber), None) => None,
+            (_, None) if role == Role::Function => None,
+            (Some(query), _) => Some(Vec::from_iter(query.answer(code, nesting, arguments)?)),
         })
+    }
+
+    /// The region of a directive, and what its locals start as, given the address of each capture.
+    fn bind_in_place<V>(
+        &self,
+        directive: usize,
+        addresses: Vec<V>,
+    ) -> Result<(&'a Region, Locals<V>)> {
+        let region = self.program.directives[directive]
+            .region
+            .as_ref()
+            .context("the directive has no region")?;
+        let locals = region.captures.iter().map(|capture| capture.local);
+        Ok((region, locals.zip(addresses.into_iter().map(Capture::Address)).collect()))
     }
 }
 
-/// What each local of a region starts as. `address_of` gives a `declare target` variable.
+/// What each local of a region starts as.
+type Locals<V> = Vec<(LocalId, Capture<V>)>;
+
+/// `address_of` gives a `declare target` variable.
 fn bind<V: Copy>(
     region: &Region,
     captures: &Captures<V>,
     mut address_of: impl FnMut(SymbolId) -> Result<V>,
-) -> Result<Vec<(LocalId, Capture<V>)>> {
+) -> Result<Locals<V>> {
     let bind = |capture: &ir::Capture| {
         let bound = match (captures.get(&capture.variable), capture.symbol) {
             (Some(bound), _) => bound,

@@ -36,11 +36,17 @@ impl Function {
         !self.insts.last().is_some_and(Inst::ends_block)
     }
 
-    pub fn push(&mut self, inst: Inst) {
+    /// Where the next instruction goes. If the last block has ended, that is in a new one.
+    pub fn position(&mut self) -> usize {
         if !self.is_open() {
             let unreachable = self.new_label();
             self.insts.push(Inst::Label(unreachable));
         }
+        self.insts.len()
+    }
+
+    pub fn push(&mut self, inst: Inst) {
+        self.position();
         self.insts.push(inst);
     }
 

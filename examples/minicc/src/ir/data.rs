@@ -22,6 +22,11 @@ pub enum Piece<'a> {
 }
 
 impl Data {
+    /// Whether the runtime is told of a device's copy. A string, say, is private to each image.
+    pub fn can_be_mapped(&self) -> bool {
+        self.size > 0 && !self.is_read_only
+    }
+
     /// Sets `size` bytes, with zeros after `bytes`.
     pub fn write(&mut self, offset: u64, size: u64, bytes: &[u8]) {
         self.addresses.extract_if(offset..offset + size, |_, _| true).for_each(drop);

@@ -190,6 +190,11 @@ pub enum Inst {
     Fence,
     Call(Box<Call>),
     Offload(Offload),
+    /// Code that the host and the devices have their own versions of. Both fall through.
+    Either {
+        host: Vec<Inst>,
+        device: Vec<Inst>,
+    },
     Label(Label),
     Jump(Label),
     Branch {
@@ -231,9 +236,15 @@ impl Inst {
             Self::Call(call) => call.arguments.iter().chain([&call.callee]).for_each(visit),
             Self::Return(values)
             | Self::Offload(
-                Offload::Run { operands: values, .. } | Offload::Begin { operands: values, .. },
+                Offload::Run { operands: values, .. }
+                | Offload::Begin { operands: values, .. }
+                | Offload::InPlace { addresses: values, .. },
             ) => values.iter().for_each(visit),
-            Self::Fence | Self::Label(_) | Self::Jump(_) | Self::Offload(Offload::End) => {}
+            Self::Fence
+            | Self::Either { .. }
+            | Self::Label(_)
+            | Self::Jump(_)
+            | Self::Offload(Offload::End) => {}
         }
     }
 }
@@ -245,6 +256,8 @@ pub struct Call {
     pub signature: Signature,
     pub arguments: Vec<Value>,
     pub results: Vec<Temp>,
+    /// The `parallel` constructs around it.
+    pub nesting: omp_map::device::Nesting,
 }
 
 /// A function's type, once the calling convention has taken structs apart.
@@ -298,12 +311,21 @@ pub struct Function {
 }
 
 impl Function {
+    /// What a device or the host runs, with each [`Inst::Either`] replaced by that side's version.
     /// The code of a target region ends in its only `Return`, which inline code leaves out.
-    pub fn instructions(&self, is_inline: bool) -> &[Inst] {
-        match self.insts.split_last() {
-            Some((_, rest)) if is_inline => rest,
-            _ => &self.insts,
-        }
+    pub fn instructions(&self, on_device: bool, is_inline: bool) -> impl Iterator<Item = &Inst> {
+        let mut open = vec![self.insts[..self.insts.len() - usize::from(is_inline)].iter()];
+        std::iter::from_fn(move || {
+            loop {
+                match open.last_mut()?.next() {
+                    Some(Inst::Either { host, device }) => {
+                        open.push(if on_device { device } else { host }.iter())
+                    }
+                    None => _ = open.pop(),
+                    inst => return inst,
+                }
+            }
+        })
     }
 }
 

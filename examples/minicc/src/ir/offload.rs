@@ -1,10 +1,10 @@
 //! OpenMP in the IR: the library's plans, and the code of target regions.
 
 use omp_map::clause::Variable;
-use omp_map::device::Kernel;
+use omp_map::device::{Kernel, Query};
 use omp_map::plan::Plan;
 
-use super::{Function, LocalId, SymbolId, Temp, Value};
+use super::{Function, LocalId, Parameter, Scalar, Signature, SymbolId, Temp, Value};
 
 /// A directive that the library has planned.
 #[derive(Debug)]
@@ -42,4 +42,18 @@ pub enum Offload {
     Begin { directive: usize, operands: Vec<Value>, translated: Vec<(Variable, Temp)> },
     /// Ends the latest region that has begun.
     End,
+    /// On a device, runs a directive's region where it stands, given the address of each capture.
+    InPlace { directive: usize, addresses: Vec<Value> },
+}
+
+impl Signature {
+    pub fn of(query: Query) -> Self {
+        let standard = query.signature();
+        let parameters = vec![Parameter::Scalar(Scalar::I32); standard.parameters.len()];
+        Self {
+            parameters,
+            results: Vec::from_iter(standard.result.map(|_| Scalar::I32)),
+            fixed: None,
+        }
+    }
 }

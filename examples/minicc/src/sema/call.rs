@@ -172,7 +172,8 @@ impl<'a> Sema<'a> {
         let results: Vec<_> =
             signature.results.iter().map(|&scalar| code.new_temp(scalar)).collect();
         let values = results.iter().copied().map(Value::Temp).collect();
-        code.push(Inst::Call(Box::new(Call { callee, signature, arguments, results })));
+        let nesting = self.frame.omp.nesting;
+        code.push(Inst::Call(Box::new(Call { callee, signature, arguments, results, nesting })));
         values
     }
 

@@ -97,7 +97,10 @@ impl<'a> Sema<'a> {
         source: Option<Source<'a>>,
         span: Span,
     ) -> Result<(Type, Data, Option<Value>)> {
-        let (ty, parts) = self.unevaluated(|sema| sema.flatten(ty, source, span))?;
+        let outer = std::mem::replace(&mut self.frame.omp.is_in_static_data, true);
+        let flattened = self.unevaluated(|sema| sema.flatten(ty, source, span));
+        self.frame.omp.is_in_static_data = outer;
+        let (ty, parts) = flattened?;
         let (size, align) = (self.types.size(ty, span)?, self.types.align(ty));
         if size > MAX_STATIC_SIZE {
             return error(span, "a static object is limited to 2 GiB");

@@ -1,4 +1,5 @@
-//! Checks the syntax tree and lowers it to the IR, in one pass.
+//! Checks the syntax tree and lowers it to the IR, in one pass. A file gets another if a variable
+//! proves to be `declare target` after a directive has named it.
 
 mod abi;
 mod builtin;
@@ -55,42 +56,61 @@ struct Sema<'a> {
 }
 
 pub fn lower(source: &Source, unit: &Unit, target: Target) -> Result<Program> {
-    let mut sema = Sema {
-        source,
-        unit,
-        program: target.empty_program(source),
-        omp: omp::State::new(&target, unit),
-        backend: target.backend,
-        types: Types::new(target.layouts),
-        scopes: Scopes::default(),
-        variables: Vec::new(),
-        linked: FxHashMap::default(),
-        tentative: Vec::new(),
-        frame: Frame::default(),
-        unused_definitions: FxHashMap::default(),
-        used_definitions: Vec::new(),
-        typedef_name: None,
-        strings: FxHashMap::default(),
-        libc: FxHashMap::default(),
-    };
-    sema.declare_builtins();
-    for item in &unit.tree.0 {
-        let in_system_header = source.position(item.span).in_system_header;
-        let outcome = sema.external_declaration(&item.node, in_system_header);
-        // What minicc cannot declare stays undeclared, which matters only if the program uses it.
-        if !in_system_header {
-            outcome?;
+    let mut foreseen = omp::Foreseen::new();
+    loop {
+        let mut sema = Sema::new(source, unit, &target, foreseen);
+        let outcome = sema.translation_unit();
+        let reached = sema.imply_declare_target();
+        if let Some(hindsight) = sema.hindsight() {
+            foreseen = hindsight;
+            continue;
         }
+        outcome?;
+        sema.select_device_code(&reached)?;
+        return Ok(Program { layouts: sema.types.layouts, ..sema.program });
     }
-    while let Some(definition) = sema.used_definitions.pop() {
-        sema.function_definition(definition)?;
-    }
-    sema.complete_tentative_definitions()?;
-    sema.select_device_code()?;
-    Ok(Program { layouts: sema.types.layouts, ..sema.program })
 }
 
 impl<'a> Sema<'a> {
+    fn new(source: &'a Source, unit: &'a Unit, target: &Target, foreseen: omp::Foreseen) -> Self {
+        Sema {
+            source,
+            unit,
+            program: target.empty_program(source),
+            omp: omp::State::new(target, unit, foreseen),
+            backend: target.backend,
+            types: Types::new(target.layouts.clone()),
+            scopes: Scopes::default(),
+            variables: Vec::new(),
+            linked: FxHashMap::default(),
+            tentative: Vec::new(),
+            frame: Frame::default(),
+            unused_definitions: FxHashMap::default(),
+            used_definitions: Vec::new(),
+            typedef_name: None,
+            strings: FxHashMap::default(),
+            libc: FxHashMap::default(),
+        }
+    }
+
+    /// Gives the first error, but goes on: a later `declare target` can cure one in a directive.
+    fn translation_unit(&mut self) -> Result<()> {
+        self.declare_builtins();
+        let mut first = Ok(());
+        for item in &self.unit.tree.0 {
+            let in_system_header = self.source.position(item.span).in_system_header;
+            let outcome = self.external_declaration(&item.node, in_system_header);
+            // What minicc cannot declare stays undeclared, which matters only if the program uses it.
+            if !in_system_header {
+                first = first.and(outcome);
+            }
+        }
+        while let Some(definition) = self.used_definitions.pop() {
+            first = first.and(self.function_definition(definition));
+        }
+        first.and(self.complete_tentative_definitions())
+    }
+
     fn external_declaration(&mut self, item: &'a ExternalDeclaration, lazily: bool) -> Result<()> {
         match item {
             ExternalDeclaration::Declaration(declaration) => self.declaration(declaration),

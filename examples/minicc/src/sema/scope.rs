@@ -115,9 +115,10 @@ impl<'a> Sema<'a> {
 
     pub(super) fn variable(&mut self, id: VariableId) -> Operand {
         let Variable { ty, storage, .. } = self.variables[id.0];
-        if let Some(captured) = self.capture(id) {
-            return captured;
-        }
+        self.capture(id).unwrap_or_else(|| self.stored_in(storage, ty))
+    }
+
+    pub(super) fn stored_in(&mut self, storage: Storage, ty: Type) -> Operand {
         let address = match storage {
             Storage::Local(local) => return Operand { ty, place: Place::Local(local) },
             Storage::Indirect(local) => self.frame.code.get(local, Scalar::Pointer),

@@ -7,7 +7,7 @@ use inkwell::values::{BasicValueEnum, FunctionValue};
 
 use crate::backend::llvm::Llvm;
 use crate::clause::BinaryOp;
-use crate::device::{Coordinate, Grid};
+use crate::device::{Nesting, Query};
 use crate::emit::Builder;
 use crate::error::{Result, error};
 use crate::layout::Scalar::{self, F32, F64, I32, I64, Pointer};
@@ -17,9 +17,7 @@ enum Body {
     /// The intrinsic of this name, on this many numbers of one type.
     Maths(&'static str, usize, Scalar),
     Absolute(Scalar),
-    Coordinate(Coordinate),
-    DeviceNumber,
-    Zero,
+    Query(Query),
     Move,
     Fill,
     /// Stops the kernel, whatever these arguments say.
@@ -49,12 +47,24 @@ pub fn is_built_in(name: &str) -> bool {
 
 /// Gives a body to each built-in function that `module` declares with its standard type.
 pub fn define_built_ins(module: &Module<'_>) -> Result<()> {
+    define(module, Body::of)
+}
+
+/// In a finished device module, defines each [`Query`] that is declared with its standard type.
+///
+/// [`Machine::image`](crate::backend::llvm::Machine::image) does this too, as does all compiling
+/// for a GPU. A module for the host plugin cannot otherwise be told from the host's own.
+pub fn define_queries(module: &Module<'_>) -> Result<()> {
+    define(module, |name| Query::named(name).map(Body::Query))
+}
+
+fn define(module: &Module<'_>, body_of: fn(&str) -> Option<Body>) -> Result<()> {
     let builder = module.get_context().create_builder();
     let llvm = Llvm::new(module, &builder);
     for function in
         module.get_functions().filter(|function| function.as_global_value().is_declaration())
     {
-        let body = function.get_name().to_str().ok().and_then(Body::of);
+        let body = function.get_name().to_str().ok().and_then(body_of);
         if let Some(body) = body.filter(|body| body.fits(&llvm, function)) {
             function.set_linkage(Linkage::Internal);
             builder.position_at_end(module.get_context().append_basic_block(function, ""));
@@ -68,14 +78,7 @@ pub fn define_built_ins(module: &Module<'_>) -> Result<()> {
 impl Body {
     fn of(name: &str) -> Option<Body> {
         Some(match name {
-            "omp_get_thread_num" => Body::Coordinate(Coordinate::Thread),
-            "omp_get_num_threads" | "omp_get_max_threads" | "omp_get_thread_limit" => {
-                Body::Coordinate(Coordinate::Threads)
-            }
-            "omp_get_team_num" => Body::Coordinate(Coordinate::Team),
-            "omp_get_num_teams" => Body::Coordinate(Coordinate::Teams),
-            "omp_get_device_num" => Body::DeviceNumber,
-            "omp_is_initial_device" => Body::Zero,
+            _ if let Some(query) = Query::named(name) => Body::Query(query),
             "abs" => Body::Absolute(I32),
             "labs" | "llabs" => Body::Absolute(I64),
             "memcpy" | "memmove" => Body::Move,
@@ -94,7 +97,7 @@ impl Body {
         let (parameters, result) = match self {
             Body::Maths(_, arguments, scalar) => (vec![scalar; arguments], Some(scalar)),
             Body::Absolute(scalar) => (vec![scalar], Some(scalar)),
-            Body::Coordinate(_) | Body::DeviceNumber | Body::Zero => (vec![], Some(I32)),
+            Body::Query(query) => (query.signature().parameters.to_vec(), query.signature().result),
             Body::Move => (vec![Pointer, Pointer, I64], Some(Pointer)),
             Body::Fill => (vec![Pointer, I32, I64], Some(Pointer)),
             Body::Trap(parameters) => (parameters.to_vec(), None),
@@ -123,9 +126,7 @@ impl Body {
                     scalar,
                 )
             }
-            Body::Coordinate(coordinate) => llvm.narrow(llvm.coordinate(coordinate), I32),
-            Body::DeviceNumber => llvm.device_number()?,
-            Body::Zero => llvm.narrow(llvm.int(0), I32),
+            Body::Query(query) => return query.answer(llvm, Nesting::default(), arguments),
             Body::Move => {
                 builder.build_memmove(
                     pointer(0),

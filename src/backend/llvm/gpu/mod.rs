@@ -4,5 +4,5 @@ mod built_in;
 mod check;
 
 pub(super) use built_in::define_built_ins;
-pub use built_in::is_built_in;
+pub use built_in::{define_queries, is_built_in};
 pub(super) use check::check;

@@ -11,6 +11,7 @@ use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 use omp_map::emit::{Capture, DataRegion};
 
 use super::{Generator, scalar_type};
+use crate::codegen::Role;
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{
     Access, AtomicOp, BinaryOp, Comparison, Function, Inst, Label, LocalId, Op, Scalar, Signedness,
@@ -34,6 +35,7 @@ pub struct Body<'b, 'a, 'f> {
     pub generator: &'b mut Generator<'a>,
     pub builder: &'b mut FunctionBuilder<'f>,
     code: &'a Function,
+    pub(super) role: Role,
     locals: Vec<Option<Home>>,
     temps: Vec<Option<clif::Value>>,
     blocks: Vec<Option<Block>>,
@@ -42,13 +44,13 @@ pub struct Body<'b, 'a, 'f> {
 }
 
 impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
-    /// Emits `code` where the builder stands. Inline code leaves the builder at its end.
-    pub fn emit(
+    /// Emits `code` where the builder stands. A region leaves the builder at its end.
+    pub(in crate::codegen) fn emit(
         generator: &'b mut Generator<'a>,
         builder: &'b mut FunctionBuilder<'f>,
         code: &'a Function,
         arguments: impl IntoIterator<Item = (LocalId, Capture<clif::Value>)>,
-        is_inline: bool,
+        role: Role,
     ) -> Result<()> {
         let (locals, temps, blocks) = (
             vec![None; code.locals.len()],
@@ -56,7 +58,7 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
             vec![None; code.label_count],
         );
         let mut body =
-            Self { generator, builder, code, locals, temps, blocks, regions: Vec::new() };
+            Self { generator, builder, code, role, locals, temps, blocks, regions: Vec::new() };
         for (id, argument) in arguments {
             let local = &code.locals[id.0];
             match argument {
@@ -71,7 +73,7 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
                 Capture::Address(address) => body.locals[id.0] = Some(Home::At(address)),
             }
         }
-        code.instructions(is_inline).iter().try_for_each(|inst| body.instruction(inst))
+        body.generator.job.instructions(code, role).try_for_each(|inst| body.instruction(inst))
     }
 
     fn block(&mut self, label: Label) -> Block {
@@ -194,6 +196,7 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
             Inst::Fence => drop(self.builder.ins().fence()),
             Inst::Call(ref call) => self.call(call)?,
             Inst::Offload(ref offload) => self.offload(offload)?,
+            Inst::Either { .. } => unreachable!("`instructions` picks a side"),
             Inst::Label(label) => {
                 let block = self.block(label);
                 self.builder.switch_to_block(block);

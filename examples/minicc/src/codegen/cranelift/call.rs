@@ -55,13 +55,12 @@ pub fn lower_signature(signature: &Signature) -> Result<Lowered> {
 
 impl Body<'_, '_, '_> {
     pub(super) fn call(&mut self, call: &Call) -> Result<()> {
-        let job = self.generator.job;
-        if let Some(result) = job.known_result(call, &self.library())? {
-            self.define(call.results[0], result);
+        let (job, role, values) = (self.generator.job, self.role, self.values(&call.arguments)?);
+        if let Some(results) = job.known_results(call, &values, role, &self.library())? {
+            call.results.iter().zip(results).for_each(|(&temp, result)| self.define(temp, result));
             return Ok(());
         }
-        let (values, Lowered { signature, sources }) =
-            (self.values(&call.arguments)?, lower_signature(&call.signature)?);
+        let Lowered { signature, sources } = lower_signature(&call.signature)?;
         let arguments: Vec<_> = sources.into_iter().map(|source| values[source]).collect();
         let inst = if let Value::Address(symbol, 0) = call.callee
             && let FuncOrDataId::Func(mut callee) =

@@ -18,12 +18,12 @@ use cranelift_module::{
     DataDescription, FuncId, FuncOrDataId, Linkage, Module, ModuleDeclarations, ModuleReloc,
 };
 use cranelift_object::{ObjectBuilder, ObjectModule};
-use omp_map::backend::cranelift::Fragment;
+use omp_map::backend::cranelift::{Fragment, define_queries};
 use omp_map::device::Image;
 use omp_map::emit::Capture;
 use omp_map::plan::Plan;
 
-use super::Job;
+use super::{Job, Role};
 use crate::ir::{Contents, Data, Function, Region, Scalar, Signature, SymbolId};
 use body::Body;
 use call::lower_signature;
@@ -61,6 +61,9 @@ pub struct Generator<'a> {
 pub fn object(job: Job, images: &[Image], threads: NonZeroUsize) -> Result<Vec<u8>> {
     let (outline, mut module) = Outline::declare(job)?;
     threads::define(&outline, &mut module, threads)?;
+    if job.device.is_some() {
+        define_queries(&mut module)?;
+    }
     if !images.is_empty() {
         outline.register(&mut module, images)?;
     }
@@ -242,7 +245,7 @@ impl<'a> Generator<'a> {
                 .iter()
                 .zip(parameters)
                 .map(|(&source, &value)| (code.parameters[source], Capture::Value(value)));
-            Body::emit(generator, builder, code, arguments, false)
+            Body::emit(generator, builder, code, arguments, Role::Function)
         })
     }
 

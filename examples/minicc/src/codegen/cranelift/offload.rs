@@ -11,7 +11,7 @@ use omp_map::emit::{self, Builder, Captures, DataRegion, HostRegion};
 use omp_map::plan::Plan;
 
 use super::{Body, Definition, Generator, Outline};
-use crate::codegen::{bind, translations};
+use crate::codegen::{Role, bind, translations};
 use crate::ir::{Offload, Planned, Region, SymbolId};
 
 impl Outline<'_> {
@@ -41,7 +41,7 @@ impl<'a> Generator<'a> {
     ) -> Result<()> {
         self.translate(id, |generator, builder, _| {
             let captures = Cranelift::new(&mut generator.module, builder).kernel_captures(plan)?;
-            generator.region(builder, region, &captures)?;
+            generator.region(builder, region, &captures, Role::Kernel)?;
             builder.ins().return_(&[]);
             Ok(())
         })
@@ -73,9 +73,10 @@ impl<'a> Generator<'a> {
         builder: &mut FunctionBuilder,
         region: &'a Region,
         captures: &Captures<clif::Value>,
+        role: Role,
     ) -> Result<()> {
         let locals = bind(region, captures, |symbol| self.address(builder, symbol))?;
-        Body::emit(self, builder, &region.code, locals, true)
+        Body::emit(self, builder, &region.code, locals, role)
     }
 }
 
@@ -106,6 +107,11 @@ impl<'a, 'f> Body<'_, 'a, 'f> {
                 }
                 self.regions.push(region);
             }
+            Offload::InPlace { directive, addresses } => {
+                let addresses = self.values(addresses)?;
+                let (region, locals) = self.generator.job.bind_in_place(*directive, addresses)?;
+                Body::emit(self.generator, self.builder, &region.code, locals, Role::InPlace)?
+            }
             Offload::End => {
                 self.regions.pop().context("no data region has begun")?.end(&self.library())?
             }
@@ -122,7 +128,7 @@ impl<'a, 'f> Body<'_, 'a, 'f> {
         self.builder.ins().brif(failed, on_host, &[], done, &[]);
         self.builder.switch_to_block(on_host);
         let host = HostRegion::begin(&self.library(), plan, operands)?;
-        self.generator.region(self.builder, region, &host.captures)?;
+        self.generator.region(self.builder, region, &host.captures, Role::InPlace)?;
         host.end(&self.library())?;
         self.builder.ins().jump(done, &[]);
         self.builder.switch_to_block(done);

@@ -14,6 +14,7 @@ use omp_map::device::Grid;
 use omp_map::emit::{Capture, DataRegion};
 
 use super::Generator;
+use crate::codegen::Role;
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{
     Access, BinaryOp, Call, Comparison, Function, Inst, Label, LocalId, Op, Scalar, Signedness,
@@ -25,6 +26,7 @@ type Llvm<'ctx> = BasicValueEnum<'ctx>;
 pub struct Body<'g, 'ctx> {
     pub generator: &'g Generator<'g, 'ctx>,
     code: &'g Function,
+    role: Role,
     /// A parameter that never changes stays a value. Other locals get memory on their first use.
     locals: Vec<Option<Capture<Llvm<'ctx>>>>,
     temps: Vec<Option<Llvm<'ctx>>>,
@@ -36,16 +38,17 @@ pub struct Body<'g, 'ctx> {
 }
 
 impl<'g, 'ctx> Body<'g, 'ctx> {
-    /// Emits `code` where the builder stands. Inline code leaves the builder at its end.
-    pub fn emit(
+    /// Emits `code` where the builder stands. A region leaves the builder at its end.
+    pub(in crate::codegen) fn emit(
         generator: &'g Generator<'g, 'ctx>,
         code: &'g Function,
         arguments: impl IntoIterator<Item = (LocalId, Capture<Llvm<'ctx>>)>,
-        is_inline: bool,
+        role: Role,
     ) -> Result<()> {
         let mut body = Self {
             generator,
             code,
+            role,
             locals: vec![None; code.locals.len()],
             temps: vec![None; code.temp_count],
             blocks: vec![None; code.label_count],
@@ -61,7 +64,7 @@ impl<'g, 'ctx> Body<'g, 'ctx> {
                 _ => body.locals[id.0] = Some(argument),
             }
         }
-        code.instructions(is_inline).iter().try_for_each(|inst| body.instruction(inst))
+        generator.job.instructions(code, role).try_for_each(|inst| body.instruction(inst))
     }
 
     fn block(&mut self, label: Label) -> BasicBlock<'ctx> {
@@ -179,6 +182,7 @@ impl<'g, 'ctx> Body<'g, 'ctx> {
             }
             Inst::Call(ref call) => self.call(call)?,
             Inst::Offload(ref offload) => self.offload(offload)?,
+            Inst::Either { .. } => unreachable!("`instructions` picks a side"),
             Inst::Label(label) => {
                 let block = self.block(label);
                 if let Some(previous) = builder.get_insert_block() {
@@ -270,23 +274,26 @@ impl<'g, 'ctx> Body<'g, 'ctx> {
                 self.value(expected)?,
                 self.value(new)?,
             )?,
+            Op::ThreadIndex if self.role == Role::InPlace => self.value(Value::size(0))?,
+            Op::ThreadCount if self.role == Role::InPlace => self.value(Value::size(1))?,
             Op::ThreadIndex => self.generator.library().thread_index(),
             Op::ThreadCount => self.generator.library().thread_count(),
         })
     }
 
     fn call(&mut self, call: &Call) -> Result<()> {
-        let generator = self.generator;
-        if let Some(result) = generator.job.known_result(call, &generator.library())? {
-            self.define(call.results[0], result);
+        let (generator, arguments) = (self.generator, self.values(&call.arguments)?);
+        if let Some(results) =
+            generator.job.known_results(call, &arguments, self.role, &generator.library())?
+        {
+            call.results.iter().zip(results).for_each(|(&temp, result)| self.define(temp, result));
             return Ok(());
         }
         if let Value::Address(symbol, _) = call.callee {
             generator.global(symbol, Some(&call.signature));
         }
-        let arguments = call.arguments.iter().map(|&argument| Ok(self.value(argument)?.into()));
-        let (arguments, ty) =
-            (arguments.collect::<Result<Vec<_>>>()?, generator.function_type(&call.signature));
+        let arguments: Vec<_> = arguments.into_iter().map(Into::into).collect();
+        let ty = generator.function_type(&call.signature);
         let site = generator.builder.build_indirect_call(
             ty,
             self.pointer(call.callee)?,

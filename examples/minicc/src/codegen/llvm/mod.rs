@@ -15,11 +15,11 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::types::{AnyType, BasicType, BasicTypeEnum, FunctionType};
 use inkwell::values::{BasicValueEnum, FunctionValue, GlobalValue, PointerValue};
 use inkwell::{AddressSpace, OptimizationLevel};
-use omp_map::backend::llvm::Machine;
+use omp_map::backend::llvm::{Machine, define_queries};
 use omp_map::device::{Arch, Image};
 use omp_map::emit::Capture;
 
-use super::Job;
+use super::{Job, Role};
 use crate::ir::{Contents, Data, Function, Parameter, Piece, Scalar, Signature, SymbolId};
 use body::Body;
 
@@ -87,6 +87,9 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
                 Contents::Variable(Some(data)) => generator.define_data(id, data),
                 _ => {}
             }
+        }
+        if job.device.is_some() {
+            define_queries(&generator.module)?;
         }
         if !images.is_empty() {
             generator.register(images)?;
@@ -260,7 +263,7 @@ impl<'a, 'ctx> Generator<'a, 'ctx> {
             self,
             code,
             arguments.map(|(&local, value)| (local, Capture::Value(value))),
-            false,
+            Role::Function,
         )
     }
 }

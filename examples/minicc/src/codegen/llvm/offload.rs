@@ -8,7 +8,7 @@ use omp_map::emit::{self, Builder, Captures, DataRegion};
 use omp_map::layout::Scalar;
 
 use super::{Body, Generator};
-use crate::codegen::{bind, translations};
+use crate::codegen::{Role, bind, translations};
 use crate::ir::{Offload, Planned, Region, SymbolId};
 
 impl<'ctx> Generator<'_, 'ctx> {
@@ -21,8 +21,9 @@ impl<'ctx> Generator<'_, 'ctx> {
         let program = self.job.program;
         program.table.define_references(&mut LlvmModule(&self.module))?;
         for (plan, region) in program.kernels() {
-            self.library()
-                .define_kernel(&region.kernel, plan, |captures| self.region(region, captures))?;
+            self.library().define_kernel(&region.kernel, plan, |captures| {
+                self.region(region, captures, Role::Kernel)
+            })?;
         }
         Ok(())
     }
@@ -42,9 +43,14 @@ impl<'ctx> Generator<'_, 'ctx> {
         library.narrow(address, Scalar::Pointer).into_pointer_value()
     }
 
-    fn region(&self, region: &Region, captures: &Captures<BasicValueEnum<'ctx>>) -> Result<()> {
+    fn region(
+        &self,
+        region: &Region,
+        captures: &Captures<BasicValueEnum<'ctx>>,
+        role: Role,
+    ) -> Result<()> {
         let locals = bind(region, captures, |symbol| Ok(self.address(symbol, 0).into()))?;
-        Body::emit(self, &region.code, locals, true)
+        Body::emit(self, &region.code, locals, role)
     }
 }
 
@@ -61,7 +67,7 @@ impl Body<'_, '_> {
                     (Planned { plan, region: Some(region) }, operands) => {
                         let kernel = library.kernel_id(&region.kernel)?;
                         emit::launch(&library, plan, &operands, kernel, |captures| {
-                            generator.region(region, captures)
+                            generator.region(region, captures, Role::InPlace)
                         })?;
                     }
                 }
@@ -76,6 +82,11 @@ impl Body<'_, '_> {
                     self.define(temp, address);
                 }
                 self.regions.push(region);
+            }
+            Offload::InPlace { directive, addresses } => {
+                let (region, locals) =
+                    generator.job.bind_in_place(*directive, self.values(addresses)?)?;
+                Body::emit(generator, &region.code, locals, Role::InPlace)?
             }
             Offload::End => {
                 self.regions.pop().context("no data region has begun")?.end(&library)?

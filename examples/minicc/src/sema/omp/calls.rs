@@ -34,8 +34,9 @@ impl<'a> Sema<'a> {
                 items.filter(|item| matches!(item.node, FunctionDefinition(_))).count() as u64;
             let (size, ty) =
                 (8 * count, self.types.array_of(Type::SIZE, Length::Fixed(count), span)?);
-            let [host, own] = ["host_functions", "own_functions"]
-                .map(|name| self.add_data(name, Data { size, align: 8, ..Data::default() }, span));
+            let table = |is_read_only| Data { size, align: 8, is_read_only, ..Data::default() };
+            let host = self.add_data("host_functions", table(false), span);
+            let own = self.add_data("own_functions", table(true), span);
             self.omp.declared.insert(host, ON_DEVICE);
             let variable = self.add_variable("(indirect)", ty, Storage::Static(host), span);
             self.omp.function_tables = Some(FunctionTables { host, own, variable, size });

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 
 use lang_c::span::Span;
 use omp_map::clause::{self, DeclareTarget};
-use omp_map::device::{Global, GlobalKind};
+use omp_map::device::{Global, GlobalKind, Query};
 
 use crate::diagnostic::{At, Diagnostics, Origin, Result, error, unsupported};
-use crate::ir::{Contents, Function, Inst, Symbol, SymbolId, Value};
+use crate::ir::{Contents, Function, Signature, Symbol, SymbolId, Value};
 use crate::sema::Sema;
 use crate::sema::scope::{Storage, VariableId};
 use crate::syntax::Directive;
@@ -38,9 +38,9 @@ fn is_in_libc(name: &str) -> bool {
     }
 }
 
-pub(super) fn symbols_in(code: &Function) -> Vec<SymbolId> {
+pub(super) fn symbols_in(code: &Function, on_device: bool) -> Vec<SymbolId> {
     let mut symbols = Vec::new();
-    for inst in &code.insts {
+    for inst in code.instructions(on_device, false) {
         inst.for_each_operand(|value| {
             if let Value::Address(symbol, _) = value {
                 symbols.push(*symbol);
@@ -122,24 +122,13 @@ impl<'a> Sema<'a> {
         }
     }
 
-    pub(super) fn declared_symbol(&self, id: VariableId) -> Option<SymbolId> {
-        match self.variables[id.0].storage {
-            Storage::Static(symbol)
-                if matches!(self.omp.declared.get(&symbol), Some(Declared::OnDevice(_))) =>
-            {
-                Some(symbol)
-            }
-            _ => None,
-        }
-    }
-
     pub(super) fn declare_target_of(
         &mut self,
         id: VariableId,
         span: Span,
     ) -> Result<Option<DeclareTarget>> {
-        let Some(symbol) = self.declared_symbol(id) else { return Ok(None) };
-        if self.omp.declared[&symbol] != Declared::OnDevice(GlobalKind::Link) {
+        let Some((symbol, kind)) = self.assume_declared(id) else { return Ok(None) };
+        if kind == GlobalKind::Enter {
             return Ok(Some(DeclareTarget::Enter));
         }
         let size = self.types.size(self.variables[id.0].ty, span)?;
@@ -161,12 +150,14 @@ impl<'a> Sema<'a> {
         Ok(global)
     }
 
-    /// Finds what kernels and `declare target` variables refer to, directly or not.
-    pub(in crate::sema) fn select_device_code(&mut self) -> Result<()> {
+    /// Puts the symbols that are `reached` into the image, or says why it cannot.
+    pub(in crate::sema) fn select_device_code(
+        &mut self,
+        reached: &BTreeSet<SymbolId>,
+    ) -> Result<()> {
         if let Some(block) = self.omp.blocks.last() {
             return error(block.span, "this block has no `end declare target`");
         }
-        self.fill_function_tables();
         let symbols = &self.program.symbols;
         if let Some(&foreign) =
             self.program.device_globals.keys().filter(|id| !symbols[id.0].is_defined()).min()
@@ -178,57 +169,40 @@ impl<'a> Sema<'a> {
                 DEFINE_IT_HERE,
             );
         }
-        let is_variable =
-            |id: &SymbolId| matches!(symbols[id.0].contents, Contents::Variable(Some(_)));
-        let on_device =
-            self.omp.declared.iter().filter(|(_, declared)| **declared != Declared::HostOnly);
-        let mut waiting: Vec<SymbolId> = on_device.map(|(&id, _)| id).filter(is_variable).collect();
-        for (_, region) in self.program.kernels() {
-            waiting.extend(symbols_in(&region.code));
-            waiting.extend(region.captures.iter().filter_map(|capture| capture.symbol));
-        }
-
-        let is_shared = self.shares_memory();
-        let is_mutable = |id: VariableId| !self.variables[id.0].ty.is_const;
-        let mutable: BTreeSet<SymbolId> = self
-            .linked
-            .values()
-            .filter(|(id, _)| is_mutable(*id))
-            .map(|&(_, symbol)| symbol)
-            .filter(is_variable)
-            .collect();
-        let mut reached = BTreeSet::new();
-        while let Some(id) = waiting.pop() {
-            if !reached.insert(id) {
-                continue;
-            }
-            let is_linked =
-                self.omp.declared.get(&id) == Some(&Declared::OnDevice(GlobalKind::Link));
-            match &symbols[id.0].contents {
-                Contents::Function(_, Some(code)) => waiting.extend(symbols_in(code)),
-                Contents::Variable(Some(data)) if !is_linked => {
-                    for &(target, _) in data.addresses.values() {
-                        // As OpenMP says, what an initialiser points at is `declare target` too.
-                        if mutable.contains(&target) {
-                            self.omp
-                                .declared
-                                .entry(target)
-                                .or_insert(Declared::OnDevice(GlobalKind::Enter));
-                        }
-                        waiting.push(target);
-                    }
-                }
-                _ => {}
-            }
-        }
-        for &id in &reached {
-            if is_shared && mutable.contains(&id) {
+        let globals = self.globals();
+        for &id in reached {
+            let is_mappable = matches!(&self.program.symbols[id.0].contents, Contents::Variable(Some(data)) if data.can_be_mapped());
+            if is_mappable && self.shares_memory() {
                 self.omp.declared.entry(id).or_insert(Declared::OnDevice(GlobalKind::Enter));
             }
-            self.add_to_image(id, mutable.contains(&id), &reached)?;
+            self.add_to_image(id, is_mappable && globals.get(&id) == Some(&false), reached)?;
         }
-        self.check_host_code(&reached)?;
+        self.check_initializers()?;
+        self.check_host_code(reached)?;
         self.check_gpu_code()
+    }
+
+    /// Refuses an initial value in the image that holds the address of a `link` variable.
+    fn check_initializers(&self) -> Result<()> {
+        let symbols = &self.program.symbols;
+        for Symbol { name, contents, span, .. } in
+            self.program.device_symbols.iter().map(|id| &symbols[id.0])
+        {
+            let Contents::Variable(Some(data)) = contents else { continue };
+            for (target, _) in data.addresses.values() {
+                if let Some(Global::Reference(_)) = self.program.device_globals.get(target) {
+                    let target = &symbols[target.0].name;
+                    let message = format!(
+                        "on a device, `{name}` cannot start with the address of the `link` variable `{target}`"
+                    );
+                    let help = format!(
+                        "list `{target}` in `enter`, or assign its address in a target region"
+                    );
+                    return Err(Diagnostics::new(*span, message).with_help(&help));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Refuses `device_type(nohost)` functions in the functions that only the host can run.
@@ -242,7 +216,7 @@ impl<'a> Sema<'a> {
                 continue;
             }
             // A name under `sizeof` is mentioned and not used.
-            let used = LazyCell::new(|| BTreeSet::from_iter(symbols_in(code)));
+            let used = LazyCell::new(|| BTreeSet::from_iter(symbols_in(code, false)));
             for &(callee, span) in &code.mentions {
                 let Symbol { name, contents, .. } = &symbols[callee.0];
                 if self.omp.device_only.contains(&callee)
@@ -295,6 +269,12 @@ impl<'a> Sema<'a> {
                     "declare it `device_type(any)`",
                 );
             }
+            // The library defines it for a pointer to call, and no call here gives its type.
+            (Contents::Function(_, None), _) if let Some(query) = Query::named(&symbol.name) => {
+                self.program.symbols[id.0].contents =
+                    Contents::Function(Signature::of(query), None);
+                false
+            }
             (Contents::Function(_, None) | Contents::Variable(None), _) => {
                 let name = self.program.link_name(id);
                 let is_provided = self.source.position(symbol.span).in_system_header
@@ -310,16 +290,6 @@ impl<'a> Sema<'a> {
                         DEFINE_IT_HERE,
                     )
                 };
-            }
-            (Contents::Function(_, Some(code)), _)
-                if code.insts.iter().any(|inst| matches!(inst, Inst::Offload(_))) =>
-            {
-                return self.refuse(
-                    id,
-                    reached,
-                    "has a device construct of its own",
-                    "call it from the host",
-                );
             }
             (Contents::Variable(Some(data)), Some(&Declared::OnDevice(kind))) => {
                 matches!(self.register_global(id, data.size, kind, symbol.span)?, Global::Direct(_))

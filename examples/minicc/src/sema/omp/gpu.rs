@@ -17,7 +17,7 @@ fn refusal(origin: Origin, message: String, help: &str) -> Diagnostic {
 }
 
 fn uses_long_double(code: &Function) -> bool {
-    code.insts.iter().any(|inst| {
+    code.instructions(true, false).any(|inst| {
         let mut found = matches!(inst, Inst::Define(temp, _) if temp.scalar == Scalar::F80);
         inst.for_each_operand(|value| found |= value.scalar() == Scalar::F80);
         found
@@ -51,7 +51,7 @@ impl Sema<'_> {
 
     fn missing_symbols(&self, code: &Function, arch: Arch) -> Vec<Diagnostic> {
         // A name under `sizeof` is mentioned and not used.
-        let mut unreported: BTreeSet<_> = symbols_in(code).into_iter().collect();
+        let mut unreported: BTreeSet<_> = symbols_in(code, true).into_iter().collect();
         let missing = code.mentions.iter().filter_map(|&(id, span)| {
             let (symbol, name) = (&self.program.symbols[id.0], self.program.link_name(id));
             let is_missing = !symbol.is_defined() && !is_built_in(&name) && unreported.remove(&id);

@@ -7,6 +7,8 @@ mod clause;
 mod device;
 mod gpu;
 mod grid;
+mod implied;
+mod in_place;
 mod inspect;
 mod item;
 mod reduction;
@@ -20,17 +22,18 @@ use std::sync::Arc;
 use lang_c::ast::Statement;
 use omp_map::abi::RuntimeVersion;
 use omp_map::clause::DirectiveKind;
-use omp_map::device::{Arch, Requires};
+use omp_map::device::{Arch, GlobalKind, Nesting, Requires};
 use omp_map::layout;
 
 use super::Sema;
-use super::scope::{Storage, Variable};
+use super::scope::{Storage, Variable, VariableId};
 use super::statement::Stmt;
 use crate::diagnostic::{At, Diagnostics, Origin, Result, error, unsupported};
 use crate::ir::{Inst, Offload, Planned, Program, Scalar, SymbolId, Value};
 use crate::options::{Backend, Options};
 use crate::syntax::pragma::Kind;
 use crate::syntax::{Directive, Source, Unit};
+pub use implied::Foreseen;
 
 /// What the program is compiled for.
 pub struct Target {
@@ -74,6 +77,9 @@ pub struct State {
     has_indirect: bool,
     function_tables: Option<calls::FunctionTables>,
     declared: BTreeMap<SymbolId, device::Declared>,
+    foreseen: Foreseen,
+    /// What the first directive to name each static variable took it for.
+    assumed: BTreeMap<VariableId, Option<GlobalKind>>,
     /// What is declared `device_type(nohost)`.
     device_only: BTreeSet<SymbolId>,
     /// The open `declare target` blocks.
@@ -81,11 +87,11 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(target: &Target, unit: &Unit) -> Self {
+    pub fn new(target: &Target, unit: &Unit, foreseen: Foreseen) -> Self {
         // minicc has no locks, so a program that needs them keeps to one thread.
         let needs_locks =
             unit.pragmas().any(|pragma| matches!(&*pragma.name, "critical" | "ordered"));
-        let (requires, declared, device_only, blocks) = Default::default();
+        let (requires, declared, assumed, device_only, blocks) = Default::default();
         let gpus = target.architectures.iter().filter(|arch| arch.is_gpu()).count();
         let device_alignment = if gpus == target.architectures.len() { 256 } else { 16 };
         Self {
@@ -98,6 +104,8 @@ impl State {
             has_indirect: unit.pragmas().any(|pragma| pragma.clause("indirect").is_some()),
             function_tables: None,
             declared,
+            foreseen,
+            assumed,
             device_only,
             blocks,
         }
@@ -114,6 +122,9 @@ pub struct FrameState<'a> {
     /// Variables before this one are shared by the innermost team.
     first_unshared: usize,
     spread: Option<grid::Spread<'a>>,
+    pub nesting: Nesting,
+    /// Set in a static initialiser, which names a static variable itself and not a region's copy.
+    pub is_in_static_data: bool,
 }
 
 impl<'a> FrameState<'a> {
@@ -239,10 +250,12 @@ impl<'a> Sema<'a> {
         kind: DirectiveKind,
         faults: Diagnostics,
     ) -> Result<()> {
+        let start = self.frame.code.position();
         let draft = self.draft(directive, kind, faults)?;
         let plan = self.plan(&draft, directive)?;
         let directive = self.add_directive(Planned { plan, region: None });
         self.frame.code.push(Inst::Offload(Offload::Run { directive, operands: draft.operands }));
+        self.skip_on_devices(start);
         Ok(())
     }
 
@@ -252,6 +265,7 @@ impl<'a> Sema<'a> {
         body: &'a Stmt,
         faults: Diagnostics,
     ) -> Result<()> {
+        let start = self.frame.code.position();
         let draft = self.draft(directive, DirectiveKind::Data, faults)?;
         let plan = self.plan(&draft, directive)?;
         let (mut translated, mut replaced) = (Vec::new(), BTreeMap::new());
@@ -270,7 +284,8 @@ impl<'a> Sema<'a> {
                 let temp = self.frame.code.new_temp(Scalar::Pointer);
                 translated
                     .extend(draft.variables.get(&id).map(|variable| (variable.clone(), temp)));
-                replaced.insert(id, (Value::Temp(temp), is_value, item.span));
+                let local = self.frame.code.new_register(Scalar::Pointer);
+                replaced.insert(id, (temp, local, is_value, item.span));
             }
         }
         let index = self.add_directive(Planned { plan, region: None });
@@ -279,18 +294,33 @@ impl<'a> Sema<'a> {
             operands: draft.operands,
             translated,
         }));
+        for &(temp, local, ..) in replaced.values() {
+            self.frame.code.set(local, Value::Temp(temp));
+        }
+        self.replace_on_devices(start, replaced.keys().copied(), directive.span, |sema| {
+            for (&id, &(_, local, is_value, span)) in &replaced {
+                let variable = sema.variable(id);
+                let own = if is_value {
+                    sema.read(variable, span)?.1
+                } else {
+                    sema.address(variable, span)?
+                };
+                sema.frame.code.set(local, own);
+            }
+            Ok(())
+        })?;
         self.structured(directive.span, |sema| {
-            for (id, (address, is_value, span)) in replaced {
+            for (id, (_, local, is_value, span)) in replaced {
                 let Variable { name, ty, .. } = sema.variables[id.0];
-                let local = sema.frame.code.new_register(Scalar::Pointer);
-                sema.frame.code.set(local, address);
                 let storage =
                     if is_value { Storage::Local(local) } else { Storage::Indirect(local) };
                 sema.declare_variable(name, ty, storage, span)?;
             }
             sema.statement(body)
         })?;
+        let end = self.frame.code.position();
         self.frame.code.push(Inst::Offload(Offload::End));
+        self.skip_on_devices(end);
         Ok(())
     }
 }

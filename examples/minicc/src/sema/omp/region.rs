@@ -74,6 +74,7 @@ impl<'a> Sema<'a> {
         let Variable { ty, storage, .. } = self.variables[id.0];
         let (boundary, code) = (self.frame.omp.boundary.as_mut()?, &mut self.frame.code);
         let is_outside = match storage {
+            Storage::Static(_) if self.frame.omp.is_in_static_data => false,
             Storage::Static(_) if boundary.is_bound || matches!(ty.kind, Kind::Function(_)) => {
                 false
             }
@@ -129,7 +130,7 @@ impl<'a> Sema<'a> {
                 .flat_map(|clause| directive.operands(clause))
                 .any(|other| name_of(other) == name_of(item))
         };
-        let is_resident = |id| self.declared_symbol(id).is_some();
+        let is_resident = |id| self.declared(id).is_some();
         match sharing {
             // A kernel finds a `declare target` variable itself, and the host has only its own.
             Sharing::HasDeviceAddr => !self.root_variable(item).is_ok_and(is_resident),
@@ -146,7 +147,7 @@ impl<'a> Sema<'a> {
         body: &'a Stmt,
         faults: Diagnostics,
     ) -> Result<()> {
-        let span = directive.span;
+        let (span, start) = (directive.span, self.frame.code.position());
         let mut draft = self.draft(directive, DirectiveKind::Target, faults)?;
         self.send_function_table(&mut draft, span)?;
         let spread = self.spread(directive, body)?;
@@ -169,7 +170,11 @@ impl<'a> Sema<'a> {
             let span = first_uses.get(&id).copied().unwrap_or(span);
             let variable = self.directive_variable(&mut draft, id, span)?;
             draft.directive.set_used_at(&variable, self.library_span(span));
-            captures.push(Capture { local, variable, symbol: self.declared_symbol(id) });
+            captures.push(Capture {
+                local,
+                variable,
+                symbol: self.declared(id).map(|(symbol, _)| symbol),
+            });
         }
         for (_, variable) in
             draft.variables.iter().filter(|(id, _)| !used_variables.contains_key(id))
@@ -190,10 +195,14 @@ impl<'a> Sema<'a> {
         let line = self.source.position(span).line;
         let label = format!("{}:{line}:{}", self.frame.name, self.program.directives.len());
         let kernel = self.program.table.kernel(&label, &plan).at(span)?;
-        let directive =
+        let index =
             self.add_directive(Planned { plan, region: Some(Region { kernel, code, captures }) });
-        self.frame.code.push(Inst::Offload(Offload::Run { directive, operands: draft.operands }));
-        Ok(())
+        let operands = draft.operands;
+        self.frame.code.push(Inst::Offload(Offload::Run { directive: index, operands }));
+        let captured = || used_variables.keys().copied();
+        self.replace_on_devices(start, captured(), span, |sema| {
+            sema.region_in_place(directive, index, captured())
+        })
     }
 
     /// On a combined construct, `reduction` and `lastprivate` imply `map(tofrom: …)`.

@@ -43,6 +43,12 @@ impl<'a> Sema<'a> {
         if ["target", "teams", "parallel"].iter().any(|leaf| directive.pragma.has(leaf)) {
             self.frame.omp.first_unshared = self.variables.len();
         }
+        let nesting = self.frame.omp.nesting;
+        match (directive.pragma.has("parallel"), &spread) {
+            (true, Some(_)) => self.frame.omp.nesting.is_in_team = true,
+            (true, None) => self.frame.omp.nesting.serial_levels += 1,
+            (false, _) => {}
+        }
         let (first_inside, mut first_use) = (VariableId(self.variables.len()), 0);
         self.structured(span, |sema| {
             let mut copies = Vec::new();
@@ -78,7 +84,7 @@ impl<'a> Sema<'a> {
                     sema.frame.code.place(end);
                 }
             }
-            sema.frame.omp.first_unshared = outer;
+            (sema.frame.omp.first_unshared, sema.frame.omp.nesting) = (outer, nesting);
             arrays.into_iter().try_for_each(|array| sema.end_array_reduction(array, span))
         })?;
         self.check_default_none(directive, first_inside, first_use)

@@ -1,6 +1,7 @@
 //! The device layer, through the library's own API.
 
 mod copy_rows;
+mod declared;
 mod examples;
 mod gpu_checks;
 mod grid;

@@ -110,6 +110,7 @@ impl Machine {
     pub fn image(&self, module: &Module<'_>, tools: &Tools) -> Result<Image> {
         // `complete` cannot tell a module for the host plugin from the host's own.
         copy_rows::define(module)?;
+        gpu::define_queries(module)?;
         tools.link(self.arch, &self.code(module)?)
     }
 

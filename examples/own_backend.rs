@@ -13,7 +13,7 @@ use std::fmt::{self, Display};
 
 use omp_map::abi::Signature;
 use omp_map::clause::{BinaryOp, Directive, MapType, Mapper, Mappers};
-use omp_map::emit::{self, Builder, Callee, Constant, Routine};
+use omp_map::emit::{self, Builder, Callee, Constant};
 use omp_map::layout::{DOUBLE, LONG, Record, Scalar, Types};
 use omp_map::plan::Planner;
 
@@ -195,14 +195,6 @@ impl Builder for Function<'_> {
         self.assign(state, body(state));
         self.line("}");
         state
-    }
-
-    fn routine(&self, routine: Routine, words: &[Word]) -> Word {
-        let name = self.file.once(routine.name(), |name| {
-            let body = |inner: &Function, parameters: &[Word]| routine.body(inner, parameters);
-            format!("static {}", self.file.function(name, words.len(), body))
-        });
-        self.define(format!("{name}({})", list(words)))
     }
 }
 

@@ -102,8 +102,6 @@ error_codes! {
     ConflictingClauses = 213,
     /// `defaultmap(none)` is in force, and a variable appears in no clause.
     MissingAttribute = 214,
-    /// A type needs more alignment than the device's allocator gives.
-    OverAligned = 215,
     /// A variable that was passed by value is used where its address is needed.
     NoAddress = 216,
     /// An expression is invalid: it divides by zero, say, or uses an iterator outside its clause.

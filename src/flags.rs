@@ -44,7 +44,7 @@ bitflags::bitflags! {
         const OMPX_HOLD = 0x2000;
         /// Attach the pointer at the base once all other entries are done. Not in version 19.
         const ATTACH = 0x4000;
-        /// The entry describes a strided update.
+        /// The entry describes evenly spaced pieces.
         const NON_CONTIG = 1 << 44;
         /// The field that holds a parent's position. With all bits set it is a placeholder: the
         /// entry is a member, and so changes no reference count, but names no parent.
@@ -53,11 +53,9 @@ bitflags::bitflags! {
 }
 
 impl OffloadMappingFlags {
-    /// An entry with any of these changes no reference count.
-    pub(crate) const UNCOUNTED: Self =
-        Self::MEMBER_OF.union(Self::LITERAL).union(Self::PRIVATE).union(Self::ATTACH);
-    /// What a member must share with its parent, to judge the count as the parent will.
-    pub(crate) const OF_MEMBERS: Self = Self::OMPX_HOLD.union(Self::DELETE).union(Self::CLOSE);
+    /// What a member shares with its parent, since they are one list item to the runtime.
+    pub(crate) const OF_MEMBERS: Self =
+        Self::OMPX_HOLD.union(Self::DELETE).union(Self::CLOSE).union(Self::IMPLICIT);
 
     /// The number of the lowest bit of the MEMBER_OF field.
     #[doc(alias = "getFlagMemberOffset")]

@@ -8,6 +8,7 @@
 //! 4. [`emit`] the plan through a [`backend`], or run it at once with [`exec`].
 //!
 //! For `target` regions, [`device`] declares kernels, and builds and registers their images.
+//! [`link`] gives the arguments that link the result with the runtime.
 //!
 //! The features `llvm` (inkwell) and `cranelift` each add a back end.
 
@@ -21,8 +22,9 @@ pub mod exec;
 mod flags;
 pub mod layout;
 pub mod limits;
+pub mod link;
 pub mod plan;
 
-pub use abi::RuntimeVersion;
+pub use abi::{RuntimeVersion, TargetRuntime};
 pub use error::{Error, ErrorCode, Errors, Result, Span};
 pub use flags::OffloadMappingFlags;

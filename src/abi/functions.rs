@@ -1,4 +1,4 @@
-//! The functions that emitted code calls, from libomptarget, libomp and ISO C.
+//! The functions that emitted code calls, from the runtimes, libomp and ISO C.
 
 use crate::layout::Scalar::{self, I32, I64, Pointer as P};
 
@@ -40,24 +40,31 @@ functions! {
     DATA_END_NOWAIT = "__tgt_target_data_end_nowait_mapper" DATA_NOWAIT => None;
     DATA_UPDATE_NOWAIT = "__tgt_target_data_update_nowait_mapper" DATA_NOWAIT => None;
 
+    PUSH = "__tgt_push_mapper_component" [P, P, P, I64, I64, P] => None;
+
     DEVICE_COUNT = "omp_get_num_devices" [] => Some(I32);
     DEFAULT_DEVICE = "omp_get_default_device" [] => Some(I32);
     INITIAL_DEVICE = "omp_get_initial_device" [] => Some(I32);
-    IS_PRESENT = "omp_target_is_present" [P, I32] => Some(I32);
-    MAPPED_POINTER = "omp_get_mapped_ptr" [P, I32] => Some(P);
-    TARGET_MEMCPY = "omp_target_memcpy" [P, P, I64, I64, I64, I32, I32] => Some(I32);
+
+    REQUIRE = "__omp_map_require" [I32] => None;
+    PRESENT_BYTES = "__omp_map_present_bytes" [I64, P, P] => Some(I64);
+    LIST_OPEN = "__omp_map_list_open" [I32] => Some(P);
+    LIST_CLOSE = "__omp_map_list_close" [P] => None;
+    LIST_MAPPER = "__omp_map_list_mapper" [P, P, P, I64, I64, P] => None;
+    LIST_EXTENT = "__omp_map_list_extent" [P, P, P] => None;
+    LIST_SPAN = "__omp_map_list_span" [P, P] => None;
+    LIST_ADJOIN = "__omp_map_list_adjoin" [P, P] => None;
+    LIST_ROOM = "__omp_map_list_room" [P, P, P] => None;
+    LIST_ALIGN = "__omp_map_list_align" [P, P, I64] => None;
+    LIST_VISIT = "__omp_map_list_visit" [P, I64, P, I64, P] => None;
+    LIST_NEXT = "__omp_map_list_next" [P] => Some(P);
 
     ABORT = "abort" [] => None;
-    CALLOC = "calloc" [I64, I64] => Some(P);
+    ALIGNED_ALLOC = "aligned_alloc" [I64, I64] => Some(P);
     FFLUSH = "fflush" [P] => Some(I32);
-    FPUTS = "fputs" [P, P] => Some(I32);
     FREE = "free" [P] => None;
-    FWRITE = "fwrite" [P, I64, I64, P] => Some(I64);
-    GETENV = "getenv" [P] => Some(P);
-    MALLOC = "malloc" [I64] => Some(P);
     MEMCPY = "memcpy" [P, P, I64] => Some(P);
-    REALLOC = "realloc" [P, I64] => Some(P);
-    STRCSPN = "strcspn" [P, P] => Some(I64);
+    PERROR = "perror" [P] => None;
 }
 
 /// The function of this name, if emitted code may call it. A bound can take its address before any
@@ -66,6 +73,3 @@ functions! {
 pub(crate) fn named(name: &str) -> Option<&'static Function> {
     ALL.iter().find(|function| function.name == name)
 }
-
-/// The one variable that emitted code reads.
-pub(crate) const STDERR: &str = "stderr";

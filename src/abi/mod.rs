@@ -1,11 +1,15 @@
-//! What libomptarget expects of its callers, as data: functions, structs and version differences.
+//! What the runtimes expect of their callers, as data: functions, structs and version differences.
 
+mod constant;
 #[path = "../runtime/abi/copy_rows.rs"]
 pub mod copy_rows;
 pub(crate) mod functions;
+#[path = "../runtime/abi/list.rs"]
+pub(crate) mod list;
 pub(crate) mod registration;
 pub(crate) mod structs;
 mod version;
 
+pub use constant::{Constant, Table, TableWord};
 pub use functions::Signature;
-pub use version::RuntimeVersion;
+pub use version::{RuntimeVersion, TargetRuntime};

@@ -6,50 +6,34 @@ use crate::layout::Scalar;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Slot(pub Scalar, pub i32);
 
-/// `ident_t`, a source location.
-pub(crate) mod ident {
-    use super::{Scalar::*, Slot};
-
-    pub const SIZE: i32 = 24;
-    /// Two `i32`: zero, and the flags.
-    pub const FLAGS: Slot = Slot(U64, 0);
-    pub const KMPC_FLAGS: i64 = 2 << 32;
-    pub const RESERVED: Slot = Slot(U64, 8);
-    /// `;file;function;line;column;;`
-    pub const SOURCE: Slot = Slot(Pointer, 16);
-}
+/// The first two words of an `ident_t`, a source location. The third is its text's address.
+pub(crate) const IDENT_HEADER: [i64; 2] = [2 << 32, 0];
 
 /// `KernelArgsTy`, which the runtime writes to.
 pub(crate) mod kernel_args {
     use super::{Scalar::*, Slot};
 
     pub const SIZE: u32 = 104;
-    pub const VERSION: Slot = Slot(I32, 0);
+    /// Two `i32`: the version, and the number of entries.
+    pub const VERSION_AND_COUNT: Slot = Slot(U64, 0);
     /// The version whose kernels take `dyn_ptr` as their first parameter.
-    pub const CURRENT_VERSION: i64 = 3;
-    pub const COUNT: Slot = Slot(I32, 4);
-    /// Bases, begins, sizes, types and names.
-    pub const ARRAYS: [Slot; 5] = [
+    pub const VERSION: i64 = 3;
+    /// Bases, begins, sizes, types, names and mappers.
+    pub const ARRAYS: [Slot; 6] = [
         Slot(Pointer, 8),
         Slot(Pointer, 16),
         Slot(Pointer, 24),
         Slot(Pointer, 32),
         Slot(Pointer, 40),
+        Slot(Pointer, 48),
     ];
     pub const TRIP_COUNT: Slot = Slot(U64, 56);
     /// Bit 0 is `nowait`.
     pub const FLAGS: Slot = Slot(U64, 64);
     pub const TEAMS: Slot = Slot(I32, 72);
     pub const THREADS: Slot = Slot(I32, 84);
-    /// Mappers, the grid's other two dimensions, and dynamic group memory.
-    pub const UNUSED: [Slot; 6] = [
-        Slot(Pointer, 48),
-        Slot(I32, 76),
-        Slot(I32, 80),
-        Slot(I32, 88),
-        Slot(I32, 92),
-        Slot(I32, 96),
-    ];
+    /// The other two dimensions of the teams and of the threads, and dynamic group memory.
+    pub const UNUSED: [Slot; 3] = [Slot(U64, 76), Slot(U64, 88), Slot(I32, 96)];
     /// The number of teams of a region that is not a teams region.
     pub const NO_TEAMS: i64 = -1;
 }
@@ -65,11 +49,12 @@ pub(crate) mod dimension {
     pub const STRIDE: Slot = Slot(U64, 16);
 }
 
-/// The most that the runtime will pad a block for.
-pub(crate) const PADDED_ALIGN: i64 = 16;
+/// The alignment that every block keeps without being asked.
+pub(crate) const DEFAULT_ALIGN: u64 = 16;
 
-/// OpenMP's number for the host. The runtime would take it for the default device.
+/// OpenMP's number for the host, which a directive's call would take for the default device.
 pub(crate) const INITIAL_DEVICE: i64 = -1;
+pub(crate) const DEFAULT_DEVICE: i64 = -1;
 
 /// The size of a pointer that the runtime attaches.
 pub const POINTER_BYTES: i64 = 8;

@@ -30,10 +30,37 @@ impl RuntimeVersion {
         matches!(self, Self::V22)
     }
 
-    /// Whether the runtime understands ATTACH entries. If not, emitted code attaches pointers
-    /// itself, with PTR_AND_OBJ.
+    /// Whether it understands ATTACH entries.
     pub const fn has_attach_entries(self) -> bool {
         matches!(self, Self::V22)
+    }
+
+    /// This release alone, with no runtime of omp-map's in front of it.
+    pub const fn stock(self) -> TargetRuntime {
+        TargetRuntime { version: self, is_stock: true }
+    }
+}
+
+/// What emitted code will run on. A [`RuntimeVersion`] converts to omp-map's runtime in front of
+/// that libomptarget, and [`RuntimeVersion::stock`] gives libomptarget alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TargetRuntime {
+    /// The release of libomptarget.
+    pub version: RuntimeVersion,
+    /// Whether libomptarget keeps the data environment itself.
+    pub is_stock: bool,
+}
+
+impl From<RuntimeVersion> for TargetRuntime {
+    fn from(version: RuntimeVersion) -> Self {
+        Self { version, is_stock: false }
+    }
+}
+
+impl fmt::Display for TargetRuntime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let front = if self.is_stock { "the stock" } else { "omp-map's runtime on" };
+        write!(f, "{front} libomptarget {}", self.version)
     }
 }
 

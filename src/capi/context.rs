@@ -7,7 +7,7 @@ use std::ptr;
 use omp_map::clause::Mappers;
 use omp_map::layout::Types;
 use omp_map::plan::Planner;
-use omp_map::{Error, ErrorCode, Result, RuntimeVersion};
+use omp_map::{Error, ErrorCode, Result, RuntimeVersion, TargetRuntime};
 
 use crate::argument::invalid;
 use crate::boundary::{Trace, call};
@@ -27,9 +27,8 @@ pub struct OmpMapContext {
     pub(crate) types: TypeTable,
     pub(crate) mappers: Mappers,
     pub(crate) outer_mappers: Vec<Mappers>,
-    pub(crate) version: RuntimeVersion,
+    pub(crate) runtime: TargetRuntime,
     pub(crate) unified_memory: bool,
-    device_alignment: u64,
     in_use: bool,
     /// Starts at random, so that contexts do not know each other's ids.
     serial: u32,
@@ -52,9 +51,8 @@ impl OmpMapContext {
             types: TypeTable::new(OmpMapId::object(serial), types),
             mappers: Mappers::default(),
             outer_mappers: Vec::new(),
-            version: RuntimeVersion::default(),
+            runtime: TargetRuntime::default(),
             unified_memory: false,
-            device_alignment: 0,
             in_use: false,
             serial,
             drafts: Table::new("a directive or mapper that is being built, nor a part of one"),
@@ -93,14 +91,10 @@ impl OmpMapContext {
     }
 
     pub(crate) fn planner(&self) -> Planner<'_> {
-        let planner = Planner::new(&self.types.table)
+        Planner::new(&self.types.table)
             .mappers(&self.mappers)
-            .runtime(self.version)
-            .unified_memory(self.unified_memory);
-        match self.device_alignment {
-            0 => planner,
-            alignment => planner.device_alignment(alignment),
-        }
+            .runtime(self.runtime)
+            .unified_memory(self.unified_memory)
     }
 
     fn configure(&mut self, options: &OmpMapOptions) -> Result<()> {
@@ -112,13 +106,13 @@ impl OmpMapContext {
                 Error::new(ErrorCode::UnsupportedTarget, format!("`{triple}`: {cause}"))
             })?)
         })?;
-        self.version = match options.runtime {
+        let version = match options.runtime {
             0 => RuntimeVersion::default(),
             number => number.to_string().parse()?,
         };
+        self.runtime = TargetRuntime { version, is_stock: options.stock_runtime };
         self.types = TypeTable::new(self.types.owner, types);
         self.unified_memory = options.unified_memory;
-        self.device_alignment = options.device_alignment;
         Ok(())
     }
 
@@ -144,8 +138,8 @@ pub struct OmpMapOptions {
     pub runtime: u32,
     /// Whether the program `requires unified_shared_memory`.
     pub unified_memory: bool,
-    /// The alignment of what devices allocate; by default, the host plugin's. GPUs give 256.
-    pub device_alignment: u64,
+    /// Whether to plan, emit and run for libomptarget alone, without omp-map's runtime.
+    pub stock_runtime: bool,
 }
 
 /// Makes a context with the default options. Its errors, like those of any call on a null context,

@@ -93,7 +93,7 @@ pub unsafe extern "C" fn omp_map_offload(
         }
         let mut requires = Requires::from_bits_retain(requirements);
         requires.set(Requires::UNIFIED_SHARED_MEMORY, context.unified_memory);
-        let mut table = Offload::new(unit, context.types.table.triple(), context.version);
+        let mut table = Offload::new(unit, context.types.table.triple(), context.runtime);
         table.require(requires)?;
         let (id, images, kernels, names) = (context.fresh(), Vec::new(), Vec::new(), Bump::new());
         context.modules.insert(id, Module { table, images, registration: None, kernels, names })

@@ -51,8 +51,12 @@ pub struct OmpMapEntry {
     pub guard: OmpMapQuantity,
     /// The map type, in libomptarget's own bits.
     pub flags: u64,
-    /// 0 if the entry is just passed on; otherwise the bits of the Rust API's `Handling`.
-    pub handling: u32,
+    /// Whether the entry does nothing while its size is 0, as for a mapper's pointee.
+    pub may_be_empty: bool,
+    /// For a strided entry, pairs of a count and a byte stride, slowest first.
+    pub axes: *const OmpMapQuantity,
+    /// How many pairs.
+    pub axis_count: usize,
     /// The list items that it stands for, between commas.
     pub items: OmpMapText,
 }
@@ -60,6 +64,7 @@ pub struct OmpMapEntry {
 impl OmpMapEntry {
     pub(crate) fn keep(arena: &Bump, plan: &Plan, entry: &Entry) -> Self {
         let items: Vec<_> = plan.items_of(entry).map(ToString::to_string).collect();
+        let axes: Vec<_> = entry.axes.iter().flat_map(|axis| [axis.count, axis.stride]).collect();
         Self {
             base: entry.base.into(),
             begin: entry.begin.into(),
@@ -67,7 +72,9 @@ impl OmpMapEntry {
             unit: entry.size.unit,
             guard: entry.guard.unwrap_or(1.into()).into(),
             flags: entry.flags.bits(),
-            handling: entry.handling.bits().into(),
+            may_be_empty: entry.may_be_empty,
+            axes: steps::each(arena, axes, Into::into).0,
+            axis_count: entry.axes.len(),
             items: OmpMapText::keep(arena, items.join(", ")),
         }
     }
@@ -119,8 +126,8 @@ impl OmpMapPlanData {
             steps::each(arena, plan.entries(), |entry| OmpMapEntry::keep(arena, plan, entry));
         let (terms, term_count) = steps::each(arena, plan.terms(), |t| OmpMapTerm::keep(arena, t));
         let (walks, walk_count) =
-            steps::each(arena, plan.walks(), |walk| OmpMapWalk::keep(arena, plan, walk));
-        let (steps, step_count) = steps::keep(arena, plan, plan.steps());
+            steps::each(arena, plan.walks(), |walk| OmpMapWalk::keep(arena, walk));
+        let (steps, step_count) = steps::keep(arena, plan.steps());
         Self {
             kind: constant_for(plan.kind(), KINDS),
             is_fixed: plan.is_fixed(),

@@ -94,8 +94,8 @@ pub unsafe extern "C" fn omp_map_runtime_load(
             Err(Error::new(ErrorCode::UnsupportedTarget, message))?;
         }
         let mut runtime = match path.path() {
-            Some(path) => Runtime::load_from(path, context.version)?,
-            None => Runtime::load(context.version)?,
+            Some(path) => Runtime::load_from(path, context.runtime)?,
+            None => Runtime::load(context.runtime)?,
         };
         for symbol in symbols {
             runtime.define_symbol(symbol.name.required("name")?, symbol.address as u64);

@@ -1,15 +1,12 @@
 //! The run-time half of a plan as C data: its quantities, and the steps that build its list.
 
-use std::ptr;
-
 use bumpalo::Bump;
 use omp_map::layout::Scalar;
-use omp_map::plan::{Plan, Quantity, Step, Term, TermId, Walk};
+use omp_map::plan::{Placement, Quantity, Step, Term, TermId, Walk};
 
 use crate::OmpMapText;
 use crate::argument::constant_for;
 use crate::expressions::{OPERATORS, OmpMapOperator};
-use crate::plans::OmpMapEntry;
 use crate::types::{OmpMapType, scalar_id};
 
 /// Converts a list into an array that lasts as long as `arena`.
@@ -64,10 +61,10 @@ pub const OMP_MAP_TERM_BINARY: OmpMapTermKind = 6;
 pub const OMP_MAP_TERM_SELECT: OmpMapTermKind = 7;
 /// The result of the function at `a`, given the other arguments.
 pub const OMP_MAP_TERM_CALL: OmpMapTermKind = 8;
-/// Whether the bytes from `a` up to `b` lie in one block on the device.
-pub const OMP_MAP_TERM_IN_ONE_BLOCK: OmpMapTermKind = 9;
-/// Whether any of `b` addresses, from `a` on and `c` bytes apart, is present on the device.
-pub const OMP_MAP_TERM_ANY_PRESENT: OmpMapTermKind = 10;
+/// How many of the bytes from `a` up to `b` are present on the device.
+pub const OMP_MAP_TERM_PRESENT_BYTES: OmpMapTermKind = 11;
+/// The lowest byte of the sections so far that have the base `a`; if all were empty, `a`.
+pub const OMP_MAP_TERM_LOWEST: OmpMapTermKind = 12;
 
 /// One operation on run-time values. The fields that its kind does not mention are zero.
 #[repr(C)]
@@ -108,8 +105,8 @@ impl OmpMapTerm {
             }
             Term::Select(ref parts) => plain(OMP_MAP_TERM_SELECT, parts),
             Term::Call(ref parts) => plain(OMP_MAP_TERM_CALL, parts),
-            Term::AnyPresent(ref parts) => plain(OMP_MAP_TERM_ANY_PRESENT, parts),
-            Term::InOneBlock(begin, end) => plain(OMP_MAP_TERM_IN_ONE_BLOCK, &[begin, end]),
+            Term::PresentBytes(begin, end) => plain(OMP_MAP_TERM_PRESENT_BYTES, &[begin, end]),
+            Term::Lowest(base) => plain(OMP_MAP_TERM_LOWEST, &[base]),
         }
     }
 }
@@ -121,14 +118,24 @@ pub type OmpMapStepKind = u32;
 pub const OMP_MAP_STEP_APPEND: OmpMapStepKind = 1;
 /// Runs `body` with the term at `index` going from 0 up to `a`, which may be negative.
 pub const OMP_MAP_STEP_LOOP: OmpMapStepKind = 2;
-/// Runs `body` if `a` is non-zero, else `otherwise`.
-pub const OMP_MAP_STEP_IF: OmpMapStepKind = 3;
 /// Queues the walk at `index` over `b` elements at `a`, unless `a` is null or it was queued before.
 pub const OMP_MAP_STEP_VISIT: OmpMapStepKind = 4;
-/// Updates pieces like `first`. The arguments are pairs of a count and a byte stride, slowest first.
-pub const OMP_MAP_STEP_STRIDED: OmpMapStepKind = 5;
 /// Runs the queued walks, and those that they queue, until none is left.
 pub const OMP_MAP_STEP_WALKS: OmpMapStepKind = 6;
+/// What is new between the addresses `a` and `b` shares one block.
+pub const OMP_MAP_STEP_EXTENT: OmpMapStepKind = 7;
+/// What is new and has the base `a` shares one block.
+pub const OMP_MAP_STEP_SPAN: OmpMapStepKind = 8;
+/// What is new and has the base `a` shares a block where it touches.
+pub const OMP_MAP_STEP_ADJOIN: OmpMapStepKind = 9;
+/// A new block between the addresses `a` and `b` keeps a place for all of them.
+pub const OMP_MAP_STEP_ROOM: OmpMapStepKind = 10;
+/// The storage at `a` keeps its alignment up to `b`.
+pub const OMP_MAP_STEP_ALIGN: OmpMapStepKind = 11;
+/// Computes `a`, so that the loops which follow need not.
+pub const OMP_MAP_STEP_COMPUTE: OmpMapStepKind = 12;
+/// Unless its third argument is 0, counts `b` among the sections that have the base `a`.
+pub const OMP_MAP_STEP_SECTION: OmpMapStepKind = 13;
 
 /// One step in building the list. The fields that its kind does not mention mean nothing.
 #[repr(C)]
@@ -147,51 +154,37 @@ pub struct OmpMapStep {
     pub body: *const OmpMapStep,
     /// How many.
     pub body_count: usize,
-    /// The steps for a zero condition.
-    pub otherwise: *const OmpMapStep,
-    /// How many.
-    pub otherwise_count: usize,
-    /// The first piece of a strided update.
-    pub first: *const OmpMapEntry,
 }
 
-pub(crate) fn keep(arena: &Bump, plan: &Plan, steps: &[Step]) -> (*const OmpMapStep, usize) {
-    let make = |kind, index, arguments: &[Quantity], body: &[Step], otherwise: &[Step]| {
+pub(crate) fn keep(arena: &Bump, steps: &[Step]) -> (*const OmpMapStep, usize) {
+    let make = |kind, index, arguments: &[Quantity], body: &[Step]| {
         let (arguments, argument_count) = each(arena, arguments.iter().copied(), Into::into);
-        let (body, body_count) = keep(arena, plan, body);
-        let (otherwise, otherwise_count) = keep(arena, plan, otherwise);
-        OmpMapStep {
-            kind,
-            index,
-            count: 0,
-            arguments,
-            argument_count,
-            body,
-            body_count,
-            otherwise,
-            otherwise_count,
-            first: ptr::null(),
-        }
+        let (body, body_count) = keep(arena, body);
+        OmpMapStep { kind, index, count: 0, arguments, argument_count, body, body_count }
     };
-    each(arena, steps, |step| match step {
-        Step::Append(entries) => {
-            let step = make(OMP_MAP_STEP_APPEND, entries.start, &[], &[], &[]);
-            OmpMapStep { count: entries.len(), ..step }
+    let plain = |kind, arguments: &[Quantity]| make(kind, 0, arguments, &[]);
+    each(arena, steps, |step| match *step {
+        Step::Append(ref entries) => OmpMapStep {
+            count: entries.len(),
+            ..make(OMP_MAP_STEP_APPEND, entries.start, &[], &[])
+        },
+        Step::Loop { index, count, ref body } => {
+            make(OMP_MAP_STEP_LOOP, index.index(), &[count], body)
         }
-        Step::Loop { index, count, body } => {
-            make(OMP_MAP_STEP_LOOP, index.index(), &[*count], body, &[])
+        Step::Visit { walk, address, count } => {
+            make(OMP_MAP_STEP_VISIT, walk, &[address, count], &[])
         }
-        Step::If { condition, then, otherwise } => {
-            make(OMP_MAP_STEP_IF, 0, &[*condition], then, otherwise)
+        Step::Walks => plain(OMP_MAP_STEP_WALKS, &[]),
+        Step::Place(Placement::Extent { begin, end }) => plain(OMP_MAP_STEP_EXTENT, &[begin, end]),
+        Step::Place(Placement::Span(base)) => plain(OMP_MAP_STEP_SPAN, &[base]),
+        Step::Place(Placement::Adjoin(base)) => plain(OMP_MAP_STEP_ADJOIN, &[base]),
+        Step::Place(Placement::Room { begin, end }) => plain(OMP_MAP_STEP_ROOM, &[begin, end]),
+        Step::Place(Placement::Align { address, align }) => {
+            plain(OMP_MAP_STEP_ALIGN, &[address, (align as i64).into()])
         }
-        &Step::Visit { walk, address, count } => {
-            make(OMP_MAP_STEP_VISIT, walk, &[address, count], &[], &[])
-        }
-        Step::Walks => make(OMP_MAP_STEP_WALKS, 0, &[], &[], &[]),
-        Step::Strided(strided) => {
-            let axes: Vec<_> = strided.axes.iter().flat_map(|&axis| <[_; 2]>::from(axis)).collect();
-            let first = arena.alloc(OmpMapEntry::keep(arena, plan, &strided.first));
-            OmpMapStep { first, ..make(OMP_MAP_STEP_STRIDED, 0, &axes, &[], &[]) }
+        Step::Compute(value) => plain(OMP_MAP_STEP_COMPUTE, &[value]),
+        Step::Section { base, begin, size } => {
+            plain(OMP_MAP_STEP_SECTION, &[base, begin, size.count])
         }
     })
 }
@@ -210,8 +203,8 @@ pub struct OmpMapWalk {
 }
 
 impl OmpMapWalk {
-    pub(crate) fn keep(arena: &Bump, plan: &Plan, walk: &Walk) -> Self {
-        let (body, body_count) = keep(arena, plan, &walk.body);
+    pub(crate) fn keep(arena: &Bump, walk: &Walk) -> Self {
+        let (body, body_count) = keep(arena, &walk.body);
         Self { address: index(walk.address), count: index(walk.count), body, body_count }
     }
 }

@@ -64,9 +64,9 @@ impl Image {
         }
         let is_cubin = self.arch.family() == Family::Nvptx;
         let is_new = file.elf_header().e_ident.abi_version > CUDA_LAST_OLD_ABI;
-        if is_cubin && is_new && !reads_new_cubins(table.version) {
+        if is_cubin && is_new && !reads_new_cubins(table.version()) {
             let error =
-                self.error(format!("is in a format that libomptarget {} ignores", table.version));
+                self.error(format!("is in a format that libomptarget {} ignores", table.version()));
             return Err(error.with_help("use the ptxas of CUDA 12 (`pip install nvidia-cuda-nvcc-cu12`), for sm_90 or older"));
         }
         // A cubin is not linked dynamically: the driver finds any symbol in it.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::Result;
-use crate::abi::{Signature, functions};
+use crate::abi::{Signature, functions, list};
 use crate::emit::word::Code;
 use crate::emit::{Builder, Callee};
 use crate::layout::Scalar;
@@ -74,6 +74,8 @@ pub struct Function<'a> {
     pub name: &'a str,
     /// If set, it is a constructor with this priority: lower numbers run earlier, all before `main`.
     pub priority: Option<u16>,
+    /// Whether it first makes sure that omp-map's runtime has the process's one table.
+    pub(super) requires_runtime: bool,
     pub(super) calls: &'a [Call<'a>],
     pub(super) loads_images: bool,
 }
@@ -89,6 +91,9 @@ pub(super) struct Call<'a> {
 impl Function<'_> {
     /// Emits everything but the return.
     pub fn body(&self, builder: &impl Builder) {
+        if self.requires_runtime {
+            builder.invoke(functions::REQUIRE, &[builder.number(i64::from(list::VERSION))]);
+        }
         for call in self.calls {
             let signature = Signature { parameters: &[Scalar::Pointer], result: call.result };
             builder.call(Callee::Symbol(call.callee), signature, &[builder.symbol(call.argument)]);

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Kernel;
 use super::module::{Data, Module, Storage};
-use crate::abi::RuntimeVersion;
+use crate::abi::{RuntimeVersion, TargetRuntime};
 use crate::plan::Plan;
 use crate::{Error, ErrorCode, Result};
 
@@ -62,7 +62,7 @@ pub(super) struct Variable {
 pub struct Offload {
     pub(super) unit: u64,
     pub(super) host: Triple,
-    pub(super) version: RuntimeVersion,
+    pub(super) runtime: TargetRuntime,
     pub(super) requires: Requires,
     pub(super) kernels: BTreeMap<Arc<str>, Kernel>,
     /// By the host's symbol.
@@ -72,20 +72,29 @@ pub struct Offload {
 impl Offload {
     /// An empty table. `unit` tells this module from every other one in the program, as its source
     /// file's path and contents do: symbols are made from its hash.
-    pub fn new(unit: impl AsRef<[u8]>, host: &Triple, version: RuntimeVersion) -> Offload {
+    pub fn new(
+        unit: impl AsRef<[u8]>,
+        host: &Triple,
+        runtime: impl Into<TargetRuntime>,
+    ) -> Offload {
         Offload {
             unit: xxh3_64(unit.as_ref()),
             host: host.clone(),
-            version,
+            runtime: runtime.into(),
             requires: Requires::empty(),
             kernels: BTreeMap::new(),
             variables: BTreeMap::new(),
         }
     }
 
-    /// The runtime whose tables this will be written as.
+    /// The release of libomptarget whose tables this will be written as.
     pub fn version(&self) -> RuntimeVersion {
-        self.version
+        self.runtime.version
+    }
+
+    /// What the module will run on.
+    pub fn runtime(&self) -> TargetRuntime {
+        self.runtime
     }
 
     /// Adds requirements. They decide how variables are reached, so they come first.
@@ -102,6 +111,11 @@ impl Offload {
     /// Adds the kernel of a `target` region. `label` is any text that no other region in the module
     /// has, such as `"main:12"`; the kernel's name starts with as much of it as a symbol can hold.
     pub fn kernel(&mut self, label: &str, plan: &Plan) -> Result<Kernel> {
+        if plan.runtime.is_stock != self.runtime.is_stock {
+            let message =
+                format!("the plan is for {}, and the table for {}", plan.runtime, self.runtime);
+            return Err(Error::new(ErrorCode::UnsupportedRuntime, message));
+        }
         let threads = match plan.thread_limit() {
             _ if !plan.is_parallel() => 1,
             Some(limit) => limit.try_into().unwrap_or(u32::MAX),
@@ -145,8 +159,8 @@ impl Offload {
 
     /// Moves in the contents of another table of the same module, such as another thread's.
     pub fn merge(&mut self, other: Offload) -> Result<()> {
-        if (self.unit, &self.host, self.version, self.requires)
-            != (other.unit, &other.host, other.version, other.requires)
+        if (self.unit, &self.host, self.runtime, self.requires)
+            != (other.unit, &other.host, other.runtime, other.requires)
         {
             return Err(invalid(
                 "only tables with the same unit, host, runtime and requirements can be merged"

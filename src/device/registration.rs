@@ -42,6 +42,7 @@ impl Offload {
             name: unregister,
             calls: &[Call { callee: UNREGISTER, result: None, argument: descriptor }],
             priority: None,
+            requires_runtime: false,
             loads_images: false,
         })?;
         // A destructor would run after the exit handlers with which the drivers shut down.
@@ -52,13 +53,16 @@ impl Offload {
                 Call { callee: "atexit", result: Some(Scalar::I32), argument: unregister },
             ],
             priority: Some(CONSTRUCTOR_PRIORITY),
+            requires_runtime: !self.runtime.is_stock,
             loads_images: self.must_load_images(),
         })
     }
 
     /// Whether the `declare target` variables would otherwise seem absent until the first directive.
     pub(crate) fn must_load_images(&self) -> bool {
-        !self.variables.is_empty() && !self.version.loads_images_on_query()
+        self.runtime.is_stock
+            && !self.variables.is_empty()
+            && !self.version().loads_images_on_query()
     }
 
     pub(crate) fn descriptor_symbol(&self) -> String {
@@ -171,7 +175,7 @@ impl Offload {
     }
 
     fn entry_table(&self, entries: &[Entry]) -> Data<'static> {
-        let layout = EntryLayout::of(self.version);
+        let layout = EntryLayout::of(self.version());
         let mut table = Data::zeroed(
             self.local_symbol("entries"),
             Storage::Constant,

@@ -1,10 +1,7 @@
 //! What the emitter needs of a back end.
 
-use std::fmt::Write;
-
-use super::Routine;
 use crate::Result;
-use crate::abi::Signature;
+use crate::abi::{Constant, Signature, Table, TableWord};
 use crate::clause::BinaryOp;
 use crate::layout::Scalar;
 
@@ -66,6 +63,22 @@ pub trait Builder: Sized {
     /// The address of read-only data that lasts as long as the program.
     fn constant(&self, constant: &Constant) -> Self::Value;
 
+    /// The address of a table, which must last until the function returns. By default one that holds
+    /// addresses is filled in on the stack; a compiler should make it a constant with relocations.
+    fn table(&self, table: &Table) -> Self::Value {
+        let Some(text) = table.text() else { return self.constant(table.numbers()) };
+        let (text, slot) =
+            (self.constant(text), self.stack_slot(8 * table.words().len() as u32, 8));
+        for (offset, word) in (0..).step_by(8).zip(table.words()) {
+            let word = match *word {
+                TableWord::Number(number) => self.int(number),
+                TableWord::Text(start) => self.binary(BinaryOp::Add, text, self.int(start.into())),
+            };
+            self.store(Scalar::U64, slot, offset, word);
+        }
+        slot
+    }
+
     /// The address of a global variable or function, imported unless the module has it.
     fn symbol(&self, name: &str) -> Self::Value;
 
@@ -91,12 +104,6 @@ pub trait Builder: Sized {
         condition: impl FnMut([Self::Value; N]) -> Self::Value,
         body: impl FnMut([Self::Value; N]) -> [Self::Value; N],
     ) -> [Self::Value; N];
-
-    /// Runs one of the emitter's shared routines. By default its body is emitted in place; a
-    /// compiler should instead define it once in the module, as a local function, and call that.
-    fn routine(&self, routine: Routine, words: &[Self::Value]) -> Self::Value {
-        routine.body(self, words)
-    }
 }
 
 /// What a [call](Builder::call) calls.
@@ -106,33 +113,4 @@ pub enum Callee<'a, V> {
     Symbol(&'a str),
     /// The function at this address.
     Address(V),
-}
-
-/// Read-only bytes with no relocations, to be aligned to [`ALIGN`](Self::ALIGN).
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Constant {
-    name: String,
-    bytes: Vec<u8>,
-}
-
-impl Constant {
-    /// The alignment of every constant.
-    pub const ALIGN: u32 = 8;
-
-    pub(crate) fn new(purpose: &str, bytes: Vec<u8>) -> Self {
-        let hash = xxhash_rust::xxh3::xxh3_64(&bytes);
-        let mut name = String::with_capacity(32);
-        _ = write!(name, "omp_map.{purpose}.{hash:x}");
-        Self { name, bytes }
-    }
-
-    /// A symbol made from a hash of the bytes, by which a module can share equal constants.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The data.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
 }

@@ -1,13 +1,13 @@
 //! What a region's code gets in place of the variables that it uses.
 
 use super::evaluate::Evaluator;
-use super::list::allocated;
 use super::word::{Code, Word};
 use super::{Builder, expect_kind};
 use crate::abi::functions;
+use crate::abi::structs::DEFAULT_ALIGN;
 use crate::clause::{DirectiveKind, OperandId, Variable};
 use crate::error::{Result, error};
-use crate::plan::{CapturePlan, Passing, Plan, Size};
+use crate::plan::{CapturePlan, Passing, Plan, Size, failure_text};
 
 /// What stands for one variable inside a region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +66,16 @@ fn on_stack<B: Builder>(builder: &B, size: Size, align: u64) -> Option<Word<'_, 
     Some(builder.word(builder.stack_slot(size.max(1), align as u32)))
 }
 
+/// Stops the program after a failed allocation, with this text and the C library's reason.
+pub(super) fn stop_if_null<B: Builder>(memory: Word<'_, B>, text: &str) {
+    let builder = memory.builder;
+    memory.equals(0).then(|| {
+        builder.invoke(functions::PERROR, &[builder.c_string(text)]);
+        builder.invoke(functions::FFLUSH, &[builder.number(0)]);
+        builder.invoke(functions::ABORT, &[]);
+    });
+}
+
 /// Inside a kernel: the variables, from its parameters.
 ///
 /// `parameters` are the [`Plan::kernel_parameters`] words that follow the runtime's own first one.
@@ -112,13 +122,16 @@ impl<V: Copy> HostRegion<V> {
             let Passing::Private { size, align, initialised } = capture.passing else {
                 return values.get(capture.host);
             };
-            let bytes = values.get(size.count) * size.unit;
+            let bytes = values.bytes(size);
             let storage = on_stack(builder, size, align).unwrap_or_else(|| {
-                let name =
-                    super::names::name_of(&plan.operands[capture.variable.index].name, plan.span());
-                let memory = allocated(
-                    builder.invoke(functions::MALLOC, &[bytes + 1]),
-                    builder.c_string(&name),
+                // C wants a multiple of the alignment, and may give null for nothing.
+                let align = align.max(DEFAULT_ALIGN) as i64;
+                let rounded = (bytes + align) & -align;
+                let memory =
+                    builder.invoke(functions::ALIGNED_ALLOC, &[builder.number(align), rounded]);
+                stop_if_null(
+                    memory,
+                    &failure_text(&plan.operands[capture.variable.index].name, plan.span()),
                 );
                 heap.push(memory.value);
                 memory

@@ -1,22 +1,25 @@
 //! Computes a plan's quantities from the front end's operands, each term once.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use super::word::{Code, Word, values};
-use super::{Builder, Callee, Routine};
-use crate::abi::Signature;
-use crate::abi::structs::Slot;
-use crate::clause::BinaryOp;
+use super::{Builder, Callee};
+use crate::abi::structs::{DEFAULT_DEVICE, INITIAL_DEVICE, Slot};
+use crate::abi::{Signature, functions};
+use crate::clause::{BinaryOp, DirectiveKind};
 use crate::error::{Result, error};
 use crate::layout::Scalar;
-use crate::plan::{Local, Plan, Quantity, Term, TermId};
+use crate::plan::{Local, Plan, Quantity, Size, Term, TermId};
+
+const LOWEST: Slot = Slot(Scalar::Pointer, 0);
 
 pub(super) struct Evaluator<'a, B: Builder> {
     pub builder: &'a B,
     pub plan: &'a Plan,
     operands: &'a [B::Value],
-    /// The list's frame, which knows the device.
-    pub frame: Option<Word<'a, B>>,
+    device: OnceCell<Word<'a, B>>,
+    /// For each [`Term::Lowest`], its base and the slot that holds its value.
+    lowest: RefCell<Vec<(Quantity, Word<'a, B>)>>,
     known: RefCell<Vec<Option<B::Value>>>,
     /// The known terms in order, so that those of a branch or loop body can be forgotten after it.
     trail: RefCell<Vec<TermId>>,
@@ -47,7 +50,15 @@ impl<'a, B: Builder> Evaluator<'a, B> {
         }
         plan.terms.symbols().try_for_each(|name| builder.check_symbol(name))?;
         let known = RefCell::new(vec![None; plan.terms.len()]);
-        Ok(Self { builder, plan, operands, frame: None, known, trail: RefCell::default() })
+        Ok(Self {
+            builder,
+            plan,
+            operands,
+            device: OnceCell::new(),
+            lowest: RefCell::default(),
+            known,
+            trail: RefCell::default(),
+        })
     }
 
     pub fn get(&self, quantity: Quantity) -> Word<'a, B> {
@@ -56,6 +67,74 @@ impl<'a, B: Builder> Evaluator<'a, B> {
             Some(term) if quantity.constant == 0 => term,
             Some(term) => term + quantity.constant,
         }
+    }
+
+    /// The number of bytes, which is negative if it overflows.
+    pub fn bytes(&self, Size { count, unit }: Size) -> Word<'a, B> {
+        let (is_narrow, count) = (self.is_narrow(count), self.get(count));
+        match unit {
+            1 => count,
+            _ if is_narrow => count * unit,
+            _ => (count >> 48).select(-1, count * unit),
+        }
+    }
+
+    /// The number by which the runtime knows the directive's device.
+    pub fn device(&self) -> Word<'a, B> {
+        let ask = |function| self.builder.invoke(function, &[]);
+        *self.device.get_or_init(|| match self.plan.device {
+            // The default may change inside the region.
+            None if self.plan.kind == DirectiveKind::Data => ask(functions::DEFAULT_DEVICE),
+            None => self.builder.number(DEFAULT_DEVICE),
+            Some(number) if number.as_constant().is_some_and(|number| number >= 0) => {
+                self.get(number)
+            }
+            Some(number) => {
+                let number = self.get(number);
+                number.equals(INITIAL_DEVICE).then_or(|| ask(functions::INITIAL_DEVICE), number)
+            }
+        })
+    }
+
+    pub fn location(&self) -> Word<'a, B> {
+        let location = self.plan.tables.location.as_ref();
+        location.map_or_else(
+            || self.builder.number(0),
+            |table| self.builder.word(self.builder.table(table)),
+        )
+    }
+
+    /// The address of the directive's strings.
+    pub fn text(&self) -> Word<'a, B> {
+        let text = self.plan.tables.location.as_ref().and_then(|table| table.text());
+        text.map_or_else(
+            || self.builder.number(0),
+            |text| self.builder.word(self.builder.constant(text)),
+        )
+    }
+
+    /// Makes a slot for each [`Term::Lowest`]. It holds 0 until there is a section.
+    pub fn start_sections(&self) {
+        for term in self.plan.terms() {
+            if let Term::Lowest(base) = *term {
+                let slot = self.builder.slot(8);
+                slot.set(LOWEST, 0);
+                self.lowest.borrow_mut().push((base, slot));
+            }
+        }
+    }
+
+    pub fn add_section(&self, base: Quantity, begin: Word<'a, B>, count: Word<'a, B>) {
+        let slot = self.lowest_slot(base);
+        let lowest = slot.get(LOWEST);
+        let is_lower = begin.binary(BinaryOp::Below, lowest) | lowest.equals(0);
+        slot.set(LOWEST, count.select(is_lower, 0).select(begin, lowest));
+    }
+
+    fn lowest_slot(&self, base: Quantity) -> Word<'a, B> {
+        let found =
+            self.lowest.borrow().iter().find(|(own, _)| *own == base).map(|&(_, slot)| slot);
+        found.expect("the planner keeps only the sections that a term chooses from")
     }
 
     /// Runs `body` in a region of code whose values later code cannot use.
@@ -121,18 +200,23 @@ impl<'a, B: Builder> Evaluator<'a, B> {
                     &values(&words[1..]),
                 ))
             }
-            Term::InOneBlock(begin, end) => {
-                builder.run(Routine::InOneBlock, &[self.list(), self.get(begin), self.get(end)])
-            }
-            Term::AnyPresent(parts) => {
-                let [first, count, stride] = parts.map(|part| self.get(part));
-                builder.run(Routine::AnyPresent, &[self.list(), first, count, stride])
+            Term::PresentBytes(begin, end) => builder
+                .invoke(functions::PRESENT_BYTES, &[self.device(), self.get(begin), self.get(end)]),
+            Term::Lowest(base) => {
+                let lowest = self.lowest_slot(base).get(LOWEST);
+                lowest.select(lowest, self.get(base))
             }
         }
     }
 
-    fn list(&self) -> Word<'a, B> {
-        self.frame.expect("only a list asks about the device, and it has a frame")
+    /// Whether it is near the range of 32 bits, so that no size made from it can overflow.
+    fn is_narrow(&self, quantity: Quantity) -> bool {
+        let is_narrow = |term| match self.plan.terms[term] {
+            Term::Operand(index) => self.plan.operands[index].scalar.size() <= 4,
+            Term::Load(scalar, _) | Term::Convert(scalar, _) => scalar.size() <= 4,
+            _ => false,
+        };
+        i32::try_from(quantity.constant).is_ok() && quantity.term.is_none_or(is_narrow)
     }
 
     /// Whether computing it takes only a little arithmetic, so that it is safe on either path.

@@ -9,30 +9,27 @@
 //! Each takes the front end's values for the plan's [operands](Plan::operands), checks them before
 //! it emits anything, and leaves the builder positioned after the new code.
 
+mod arguments;
 mod builder;
 mod captures;
 mod evaluate;
-mod list;
-mod names;
-mod phases;
-mod routines;
-mod steps;
-mod table;
 pub(crate) mod word;
 
-pub use builder::{Builder, Callee, Constant};
+pub use builder::{Builder, Callee};
 pub use captures::{Capture, Captures, HostRegion, kernel_captures};
-pub use routines::Routine;
 
+pub use crate::abi::{Constant, Table, TableWord};
+
+use self::arguments::{Arguments, fill};
 use self::evaluate::Evaluator;
-use self::list::frame;
-use self::phases::Phases;
-use self::steps::ListBuilder;
 use self::word::{Code, Word};
-use crate::abi::structs::kernel_args::NO_TEAMS;
+use crate::OffloadMappingFlags as Flags;
+use crate::abi::functions::{self, Function};
+use crate::abi::structs::{Slot, kernel_args};
 use crate::clause::DirectiveKind::{self, Data, EnterData, ExitData, Target, Update};
 use crate::error::{Error, Result, error};
-use crate::plan::{Passing, Plan, aim_of};
+use crate::layout::Scalar::{I64, Pointer};
+use crate::plan::Plan;
 
 fn expect_kind(plan: &Plan, kinds: &[DirectiveKind]) -> Result<()> {
     if kinds.contains(&plan.kind) {
@@ -42,41 +39,55 @@ fn expect_kind(plan: &Plan, kinds: &[DirectiveKind]) -> Result<()> {
         .with_span(plan.span.clone()))
 }
 
-/// Builds the list and runs `body`, or gives `otherwise` if the directive's `if` is false.
-fn with_list<'a, B: Builder, const N: usize>(
-    list: &ListBuilder<'a, B>,
-    mut body: impl FnMut(&Phases) -> [Word<'a, B>; N],
-    mut otherwise: impl FnMut() -> [Word<'a, B>; N],
+/// Fills the arguments and runs `body`, or gives `otherwise` if the directive's `if` is false.
+fn with_arguments<'a, B: Builder, const N: usize>(
+    values: &Evaluator<'a, B>,
+    mut body: impl FnMut(Arguments<Word<'a, B>>) -> [Word<'a, B>; N],
+    otherwise: [i64; N],
 ) -> [Word<'a, B>; N] {
-    let phases = &list.table.phases;
-    let mut run = || {
-        list.build();
-        phases.prepare(list);
-        body(phases)
-    };
-    match list.values.plan.condition {
-        None => run(),
-        Some(condition) => list
-            .values
-            .get(condition)
-            .branch(|taken| list.values.scoped(&[], || if taken { run() } else { otherwise() })),
+    let Some(condition) = values.plan.condition else { return body(fill(values)) };
+    values.get(condition).branch(|taken| match taken {
+        true => values.scoped(&[], || body(fill(values))),
+        false => otherwise.map(|number| values.builder.number(number)),
+    })
+}
+
+fn call<'a, B: Builder>(
+    function: Function,
+    location: Word<'a, B>,
+    arguments: &Arguments<Word<'a, B>>,
+) {
+    let mut words = vec![location, arguments.device, arguments.count];
+    words.extend(arguments.arrays());
+    // A `nowait` form also takes two lists of dependences, which the runtime ignores.
+    words.resize_with(function.signature.parameters.len(), || location.builder.number(0));
+    location.builder.invoke(function, &words);
+}
+
+fn close<B: Builder>(has_list: bool, arguments: &Arguments<Word<'_, B>>) {
+    if has_list {
+        arguments.list.builder.invoke(functions::LIST_CLOSE, &[arguments.list]);
     }
 }
 
 /// Emits `target enter data`, `target exit data` or `target update`.
 pub fn standalone<B: Builder>(builder: &B, plan: &Plan, operands: &[B::Value]) -> Result<()> {
     expect_kind(plan, &[EnterData, ExitData, Update])?;
-    let list = ListBuilder::new(Evaluator::new(builder, plan, operands)?);
-    let transfer = |phases: &Phases| {
-        match plan.kind {
-            EnterData => phases.enter(list.frame),
-            ExitData => phases.exit(list.frame),
-            _ => list.run(Routine::Update),
-        }
-        phases.close(list.frame);
+    let values = Evaluator::new(builder, plan, operands)?;
+    let function = match (plan.kind, plan.nowait) {
+        (EnterData, false) => functions::DATA_BEGIN,
+        (EnterData, true) => functions::DATA_BEGIN_NOWAIT,
+        (ExitData, false) => functions::DATA_END,
+        (ExitData, true) => functions::DATA_END_NOWAIT,
+        (_, false) => functions::DATA_UPDATE,
+        (_, true) => functions::DATA_UPDATE_NOWAIT,
+    };
+    let transfer = |arguments| {
+        call(function, values.location(), &arguments);
+        close(plan.tables.has_list, &arguments);
         []
     };
-    with_list(&list, transfer, || []);
+    with_arguments(&values, transfer, []);
     builder.check()
 }
 
@@ -86,48 +97,54 @@ pub fn standalone<B: Builder>(builder: &B, plan: &Plan, operands: &[B::Value]) -
 pub struct DataRegion<V> {
     /// What the variables of `use_device_ptr` and `use_device_addr` mean inside the region.
     pub captures: Captures<V>,
-    frame: V,
-    phases: Phases,
-    conditional: bool,
+    location: V,
+    arguments: Arguments<V>,
+    has_list: bool,
+    /// Whether the region has an `if`. Where that was false, the count of entries is 0.
+    is_conditional: bool,
 }
 
 impl<V: Copy> DataRegion<V> {
     /// Emits the start of the region.
     pub fn begin<B: Builder<Value = V>>(builder: &B, plan: &Plan, operands: &[V]) -> Result<Self> {
         expect_kind(plan, &[Data])?;
-        let list = ListBuilder::new(Evaluator::new(builder, plan, operands)?);
-        let (values, this) = (&list.values, list.frame);
-        let enter = |phases: &Phases| {
-            phases.enter(this);
-            phases.forget_present(this);
-            []
+        let values = Evaluator::new(builder, plan, operands)?;
+        let (location, has_list) = (values.location(), plan.tables.has_list);
+        let enter = |arguments: Arguments<Word<'_, B>>| {
+            call(functions::DATA_BEGIN, location, &arguments);
+            // `present` does not apply at the end.
+            if plan.tables.types.is_none()
+                && plan.entries.iter().any(|entry| entry.flags.contains(Flags::PRESENT))
+            {
+                arguments.count.times(|row| {
+                    let ty = arguments.types + row * 8;
+                    ty.set(Slot(I64, 0), ty.get(Slot(I64, 0)) & !Flags::PRESENT);
+                });
+            }
+            arguments.to_array().map(|word| builder.word(word.value))
         };
-        let leave_closed = || {
-            this.set(frame::SHAPE, 0);
-            []
-        };
-        with_list(&list, enter, leave_closed);
+        let words = with_arguments(&values, enter, [0; 9]);
+        let (Arguments { count, bases, .. }, is_conditional) =
+            (Arguments::from_array(words), plan.condition.is_some());
 
-        let conditional = plan.condition.is_some();
+        // The runtime has overwritten the bases of the last entries with the device's addresses.
         let captures = captures::collect(plan, |capture| {
-            let host = values.get(capture.host);
-            let Passing::Translated { inside, .. } = capture.passing else { return host };
-            let translate = || {
-                values.scoped(&[], || {
-                    let aim = list::aim_bits(aim_of(capture.variable));
-                    let lowest =
-                        || builder.run(Routine::LowestListed, &[this, host, builder.number(aim)]);
-                    let inside = inside.map_or_else(lowest, |inside| values.get(inside));
-                    builder.run(Routine::Translate, &[this, host, inside])
-                })
-            };
-            if conditional { this.get(frame::SHAPE).then_or(translate, host) } else { translate() }
+            let from_end =
+                plan.captures.len() - capture.parameter.unwrap_or(0) + usize::from(has_list);
+            let translated = || (bases + (count - from_end as i64) * 8).get(Slot(Pointer, 0));
+            if is_conditional {
+                count.then_or(translated, values.get(capture.host))
+            } else {
+                translated()
+            }
         });
+        let arguments = Arguments::from_array(words.map(|word| word.value));
         builder.check().map(|()| Self {
             captures,
-            frame: this.value,
-            phases: list.table.phases.clone(),
-            conditional,
+            location: location.value,
+            arguments,
+            has_list,
+            is_conditional,
         })
     }
 
@@ -135,13 +152,14 @@ impl<V: Copy> DataRegion<V> {
     /// of the operands. It can be emitted on several edges, of which exactly one must run.
     pub fn end<B: Builder<Value = V>>(&self, builder: &B) -> Result<()> {
         builder.check()?;
-        let this = builder.word(self.frame);
+        let arguments =
+            Arguments::from_array(self.arguments.to_array().map(|value| builder.word(value)));
         let exit = || {
-            self.phases.exit(this);
-            self.phases.close(this);
+            call(functions::DATA_END, builder.word(self.location), &arguments);
+            close(self.has_list, &arguments);
         };
-        if self.conditional {
-            this.get(frame::SHAPE).then(exit)
+        if self.is_conditional {
+            arguments.count.then(exit)
         } else {
             exit()
         }
@@ -191,19 +209,35 @@ fn launch_status<'a, B: Builder>(
 ) -> Result<Word<'a, B>> {
     expect_kind(plan, &[Target])?;
     let values = Evaluator::new(builder, plan, operands)?;
-    if !builder.has_type(kernel, crate::layout::Scalar::Pointer) {
+    if !builder.has_type(kernel, Pointer) {
         return Err(error!(OperandMismatch, "the kernel's id must be a pointer"));
     }
-    let list = ListBuilder::new(values);
-    let run = |phases: &Phases| {
-        let grid = plan.grid.as_ref().map_or([NO_TEAMS, 1, 0].map(Into::into), |grid| {
-            [grid.teams, grid.threads, grid.trip_count]
-        });
-        let [teams, threads, trips] = grid.map(|quantity| list.values.get(quantity));
-        let status = phases.launch([list.frame, builder.word(kernel), teams, threads, trips]);
-        phases.close(list.frame);
+    let run = |arguments: Arguments<Word<'a, B>>| {
+        let grid =
+            plan.grid.as_ref().map_or([kernel_args::NO_TEAMS, 1, 0].map(Into::into), |grid| {
+                [grid.teams, grid.threads, grid.trip_count]
+            });
+        let [teams, threads, trips] = grid.map(|quantity| values.get(quantity));
+        let all = builder.slot(kernel_args::SIZE);
+        all.set(
+            kernel_args::VERSION_AND_COUNT,
+            (plan.tables.rows as i64) << 32 | kernel_args::VERSION,
+        );
+        kernel_args::ARRAYS
+            .into_iter()
+            .zip(arguments.arrays())
+            .for_each(|(slot, array)| all.set(slot, array));
+        all.set(kernel_args::TRIP_COUNT, trips);
+        all.set(kernel_args::FLAGS, i64::from(plan.nowait));
+        all.set(kernel_args::TEAMS, teams);
+        all.set(kernel_args::THREADS, threads);
+        kernel_args::UNUSED.into_iter().for_each(|slot| all.set(slot, 0));
+        let words =
+            [values.location(), arguments.device, teams, threads, builder.word(kernel), all];
+        let status = builder.invoke(functions::TARGET_KERNEL, &words);
+        close(plan.tables.has_list, &arguments);
         [status]
     };
-    let [status] = with_list(&list, run, || [builder.number(1)]);
+    let [status] = with_arguments(&values, run, [1]);
     builder.check().map(|()| status)
 }

@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::{Builder, Callee, Constant, Routine};
+use super::{Builder, Callee, Constant};
+use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions::Function;
 use crate::abi::structs::Slot;
 use crate::clause::BinaryOp;
-use crate::layout::Scalar;
 
 /// A word, with the builder that it came from.
 pub(crate) struct Word<'b, B: Builder> {
@@ -39,6 +39,12 @@ impl<B: Builder> IntoWord<B> for i64 {
     }
 }
 
+impl<B: Builder> IntoWord<B> for Flags {
+    fn value(self, builder: &B) -> B::Value {
+        builder.int(self.bits() as i64)
+    }
+}
+
 /// The ways to make a word from nothing.
 pub(crate) trait Code: Builder {
     fn word(&self, value: Self::Value) -> Word<'_, Self> {
@@ -59,10 +65,6 @@ pub(crate) trait Code: Builder {
 
     fn invoke(&self, function: Function, words: &[Word<'_, Self>]) -> Word<'_, Self> {
         self.word(self.call(Callee::Symbol(function.name), function.signature, &values(words)))
-    }
-
-    fn run(&self, routine: Routine, words: &[Word<'_, Self>]) -> Word<'_, Self> {
-        self.word(self.routine(routine, &values(words)))
     }
 
     fn repeat_while<'b, const N: usize>(
@@ -96,26 +98,14 @@ impl<'b, B: Builder> Word<'b, B> {
         self.binary(BinaryOp::Equal, other)
     }
 
-    pub fn differs_from(self, other: impl IntoWord<B>) -> Self {
-        self.binary(BinaryOp::NotEqual, other)
-    }
-
     /// Signed, which also orders user-space addresses.
     pub fn less_than(self, other: impl IntoWord<B>) -> Self {
         self.binary(BinaryOp::Less, other)
     }
 
-    pub fn min(self, other: Self) -> Self {
-        self.less_than(other).select(self, other)
-    }
-
-    pub fn max(self, other: Self) -> Self {
-        self.less_than(other).select(other, self)
-    }
-
     /// 1 if any of these bits is set.
     pub fn has(self, bits: impl IntoWord<B>) -> Self {
-        (self & bits).differs_from(0)
+        (self & bits).binary(BinaryOp::NotEqual, 0)
     }
 
     /// 1 if none of these bits is set.
@@ -134,15 +124,6 @@ impl<'b, B: Builder> Word<'b, B> {
 
     pub fn set(self, Slot(scalar, offset): Slot, word: impl IntoWord<B>) {
         self.builder.store(scalar, self.value, offset, word.value(self.builder));
-    }
-
-    /// Element `index` of the array of `scalar` at this address.
-    pub fn element(self, scalar: Scalar, index: Self) -> Self {
-        (self + index * scalar.size() as i64).get(Slot(scalar, 0))
-    }
-
-    pub fn set_element(self, scalar: Scalar, index: Self, word: impl IntoWord<B>) {
-        (self + index * scalar.size() as i64).set(Slot(scalar, 0), word);
     }
 
     pub fn branch<const N: usize>(self, mut arm: impl FnMut(bool) -> [Self; N]) -> [Self; N] {
@@ -172,18 +153,6 @@ impl<'b, B: Builder> Word<'b, B> {
     pub fn then_or(self, mut then: impl FnMut() -> Self, otherwise: impl IntoWord<B>) -> Self {
         let otherwise = self.builder.number(otherwise);
         self.branch(|taken| [if taken { then() } else { otherwise }])[0]
-    }
-
-    /// `self && other()`
-    pub fn and_then(self, other: impl FnMut() -> Self) -> Self {
-        self.then_or(other, 0)
-    }
-
-    /// The first index from this one on that `skips` gives 0 for, if there is one below `limit`.
-    /// Otherwise it is `limit`, or this index if that is larger.
-    pub fn skip_while(self, limit: Self, skips: impl Fn(Self) -> Self) -> Self {
-        let goes_on = |[index]: [Self; 1]| index.less_than(limit).and_then(|| skips(index));
-        self.builder.repeat_while([self], goes_on, |[index]| [index + 1])[0]
     }
 
     /// Runs `body` for each index below this count.

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use super::Runtime;
 use crate::abi::Signature;
 use crate::clause::BinaryOp;
-use crate::emit::{Builder, Callee, Constant, Routine};
+use crate::emit::{Builder, Callee, Constant, Table};
 use crate::error::Result;
 use crate::layout::Scalar;
 
@@ -98,6 +98,10 @@ impl Builder for Executor<'_> {
         self.runtime.intern(constant)
     }
 
+    fn table(&self, table: &Table) -> u64 {
+        self.runtime.intern_table(table)
+    }
+
     fn symbol(&self, name: &str) -> u64 {
         self.runtime.address_of(name).unwrap_or(0)
     }
@@ -138,9 +142,5 @@ impl Builder for Executor<'_> {
             state = self.scoped(|| body(state));
         }
         state
-    }
-
-    fn routine(&self, routine: Routine, words: &[u64]) -> u64 {
-        self.scoped(|| routine.body(self, words))
     }
 }

@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_char};
 use rustc_hash::FxHashMap;
 
 use super::runtime::{Runtime, aligned};
-use crate::abi::registration::{REGISTER, UNREGISTER, descriptor};
+use crate::abi::registration::{REGISTER, UNREGISTER};
 use crate::device::module::{Data, load_images};
 use crate::device::{Device, Image, Kernel, Offload};
 use crate::error::{Result, error};
@@ -31,15 +31,15 @@ impl Runtime {
     /// The host's `declare target` variables are found by [`Runtime::address_of`].
     ///
     /// # Safety
-    /// The runtime loads the images, which can run any code. No other thread may be inside it. It
-    /// never forgets a `declare target` variable, whose storage must outlast all use of the runtime.
+    /// The runtime loads the images, which can run any code. No other thread may be inside it. The
+    /// stock runtime never forgets a `declare target` variable, whose storage must then outlast all
+    /// use of it.
     pub unsafe fn register(&self, offload: &Offload, images: &[Image]) -> Result<Registration<'_>> {
-        if offload.version() != self.version() {
+        if offload.runtime() != self.target() {
+            let (wanted, loaded) = (offload.runtime(), self.target());
             return Err(error!(
                 UnsupportedRuntime,
-                "the table is for libomptarget {}, and {} is loaded",
-                offload.version(),
-                self.version()
+                "the table is for {wanted}, and {loaded} is loaded"
             ));
         }
         // SAFETY: both functions have this type.
@@ -55,20 +55,8 @@ impl Runtime {
             data.insert(piece.name, words);
         }
         let root = &data[&offload.descriptor_symbol()];
-
-        // The runtime files tables by address, and brings back an empty record for one that was
-        // unregistered. A new table at that address would stay empty, unless the record is
-        // dropped first, by unregistering a descriptor with that table and no images.
-        let mut imageless = root.clone();
-        imageless[descriptor::IMAGE_COUNT / 8] = 0;
-        // SAFETY: the descriptors are well formed, and the real one lives as long as the result.
+        // SAFETY: the descriptor is well formed, and lives as long as the result.
         unsafe {
-            // With no device there is no such record, and 19 would take "every device shares the
-            // host's memory" for true, and never copy again.
-            if self.function::<extern "C" fn() -> i32>("omp_get_num_devices")?() > 0 {
-                register(imageless.as_ptr());
-                unregister(imageless.as_ptr());
-            }
             register(root.as_ptr());
             if offload.must_load_images() {
                 load_images(&self.executor());
@@ -97,7 +85,7 @@ impl Runtime {
         for image in ordered {
             // SAFETY: the caller vouches for the image.
             let _registered = unsafe {
-                self.register(&Offload::new("", &host, self.version()), std::slice::from_ref(image))
+                self.register(&Offload::new("", &host, self.target()), std::slice::from_ref(image))
             }?;
             for number in devices.len() as i32..count() {
                 // SAFETY: a device's uid is a C string.

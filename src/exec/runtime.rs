@@ -1,6 +1,6 @@
-//! libomptarget, loaded into this process.
+//! The runtime and libomptarget, loaded into this process.
 
-use std::ffi::{OsStr, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::mem::ManuallyDrop;
 use std::sync::{Mutex, PoisonError};
 
@@ -8,44 +8,58 @@ use libloading::Library;
 use rustc_hash::FxHashMap;
 
 use super::Executor;
-use crate::abi::{RuntimeVersion, functions};
-use crate::emit::Constant;
+use crate::abi::{RuntimeVersion, TargetRuntime, functions};
+use crate::emit::{Constant, Table, TableWord};
 use crate::error::{Result, error};
+use crate::link;
 
-/// A handle on libomptarget. The library stays loaded and initialised until the process ends.
+/// A handle on omp-map's runtime and on libomptarget, which stay loaded and initialised until the
+/// process ends. Compiled code in the same process shares their data environment.
 ///
-/// The runtime keeps pointers to the names of what is mapped, and this value owns those names. Keep
-/// it until all data that its executors mapped has been unmapped.
+/// The stock runtime keeps pointers to the names of what is mapped, and this value owns those
+/// names. With it, keep this until all data that its executors mapped has been unmapped.
 #[derive(Debug)]
 pub struct Runtime {
-    library: ManuallyDrop<Library>,
-    version: RuntimeVersion,
+    /// In the order in which symbols are looked up.
+    libraries: ManuallyDrop<Vec<Library>>,
+    target: TargetRuntime,
     symbols: FxHashMap<Box<str>, u64>,
     constants: Mutex<FxHashMap<Box<str>, Vec<u64>>>,
 }
 
 impl Runtime {
-    /// Loads this version from the system's library path.
-    pub fn load(version: RuntimeVersion) -> Result<Self> {
+    /// Loads this version of libomptarget from the system's library path, and omp-map's runtime in
+    /// front of it unless the stock one is asked for.
+    ///
+    /// # Errors
+    /// Also if the process already has libomptarget without omp-map's runtime in front.
+    pub fn load(target: impl Into<TargetRuntime>) -> Result<Self> {
+        let target = target.into();
         // SAFETY: that name is libomptarget's, whose initialisers ask nothing of us.
-        unsafe { Self::load_from(format!("libomptarget.so.{version}.1"), version) }
+        unsafe { Self::load_from(format!("libomptarget.so.{}.1", target.version), target) }
     }
 
-    /// Loads it from a file.
+    /// The same with libomptarget from a file.
     ///
     /// # Safety
     /// The file must be libomptarget of that version.
-    pub unsafe fn load_from(path: impl AsRef<OsStr>, version: RuntimeVersion) -> Result<Self> {
+    pub unsafe fn load_from(
+        path: impl AsRef<OsStr>,
+        target: impl Into<TargetRuntime>,
+    ) -> Result<Self> {
+        let target @ TargetRuntime { version, is_stock } = target.into();
+        let mut libraries =
+            ManuallyDrop::new(Vec::from_iter((!is_stock).then(load_own).transpose()?));
         // SAFETY: the caller vouches for the file.
-        let library = unsafe { Library::new(path) }.map_err(|cause| {
+        libraries.push(unsafe { Library::new(path) }.map_err(|cause| {
             error!(RuntimeUnavailable, "cannot load libomptarget: {cause}").with_help(format!(
                 "install LLVM {version}'s offload runtime (on Debian, liboffload-{version}-dev)"
             ))
-        })?;
-        let library = ManuallyDrop::new(library);
+        })?);
         let mut runtime =
-            Self { library, version, symbols: FxHashMap::default(), constants: Mutex::default() };
-        for name in functions::ALL.iter().map(|function| function.name).chain([functions::STDERR]) {
+            Self { libraries, target, symbols: FxHashMap::default(), constants: Mutex::default() };
+        let names = functions::ALL.iter().map(|function| function.name);
+        for name in names.filter(|name| !is_stock || !name.starts_with("__omp_map_")) {
             runtime.define_symbol(name, runtime.address_of(name)?);
         }
         // SAFETY: it takes nothing, and may be called any number of times.
@@ -53,9 +67,14 @@ impl Runtime {
         Ok(runtime)
     }
 
-    /// The version that was loaded, for which plans must be made.
+    /// The version of libomptarget that was loaded.
     pub fn version(&self) -> RuntimeVersion {
-        self.version
+        self.target.version
+    }
+
+    /// What was loaded, for which plans must be made.
+    pub fn target(&self) -> TargetRuntime {
+        self.target
     }
 
     /// Says what [`Expr::symbol`](crate::clause::Expr::symbol) means for this name.
@@ -63,34 +82,52 @@ impl Runtime {
         self.symbols.insert(name.into(), address);
     }
 
-    /// The address of a defined symbol, or of one in libomptarget or a library that it needs.
+    /// The address of a defined symbol, or of one in the runtimes or a library that they need.
     pub fn address_of(&self, name: &str) -> Result<u64> {
         if let Some(&known) = self.symbols.get(name) {
             return Ok(known);
         }
         // SAFETY: only the address is taken.
-        let symbol = unsafe { self.library.get::<*mut c_void>(name.as_bytes()) };
-        symbol
-            .map(|symbol| *symbol as u64)
-            .map_err(|_| error!(RuntimeUnavailable, "the symbol `{name}` is not defined"))
+        let find = |library: &Library| {
+            unsafe { library.get::<*mut c_void>(name.as_bytes()) }.ok().map(|symbol| *symbol as u64)
+        };
+        (self.libraries.iter().find_map(find))
+            .ok_or_else(|| error!(RuntimeUnavailable, "the symbol `{name}` is not defined"))
     }
 
     /// An executor for one directive. That of a data region must last until the region ends.
     ///
     /// # Safety
     /// The executor reads, writes and calls whatever addresses it is given. Each plan's operands
-    /// must lead to live values of the types that it was planned for. What it maps must be
-    /// unmapped before this `Runtime` is dropped.
+    /// must lead to live values of the types that it was planned for. On the stock runtime,
+    /// what it maps must be unmapped before this `Runtime` is dropped.
     pub unsafe fn executor(&self) -> Executor<'_> {
         Executor::new(self)
     }
 
     pub(super) fn intern(&self, constant: &Constant) -> u64 {
-        let mut constants = self.constants.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = constants.get(constant.name()) {
+        self.keep(constant.name(), || aligned(constant.bytes()))
+    }
+
+    pub(super) fn intern_table(&self, table: &Table) -> u64 {
+        self.keep(table.numbers().name(), || {
+            let text = table.text().map_or(0, |text| self.intern(text));
+            let word = |word: &TableWord| match *word {
+                TableWord::Number(number) => number as u64,
+                TableWord::Text(offset) => text + u64::from(offset),
+            };
+            table.words().iter().map(word).collect()
+        })
+    }
+
+    /// The address of the words of this name, which are made on first use.
+    fn keep(&self, name: &str, words: impl FnOnce() -> Vec<u64>) -> u64 {
+        let constants = || self.constants.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = constants().get(name) {
             return known.as_ptr() as u64;
         }
-        constants.entry(constant.name().into()).or_insert(aligned(constant.bytes())).as_ptr() as u64
+        let words = words();
+        constants().entry(name.into()).or_insert(words).as_ptr() as u64
     }
 
     /// # Safety
@@ -98,6 +135,27 @@ impl Runtime {
     pub(super) unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
         // SAFETY: a function pointer is an address.
         Ok(unsafe { std::mem::transmute_copy(&self.address_of(name)?) })
+    }
+}
+
+/// The copy of omp-map's runtime that the process has, or else the installed one.
+fn load_own() -> Result<Library> {
+    use libloading::os::unix::{Library as Unix, RTLD_LAZY};
+    const RTLD_NOLOAD: i32 = 4;
+    let unavailable = |cause| error!(RuntimeUnavailable, "cannot load omp-map's runtime: {cause}");
+    // SAFETY: it is our own library, and its function has that type and gives a C string or null.
+    unsafe {
+        let library: Library = match Unix::open(Some(link::RUNTIME_FILE), RTLD_LAZY | RTLD_NOLOAD) {
+            Ok(loaded) => loaded.into(),
+            Err(_) => Library::new(link::install_runtime()?).map_err(unavailable)?,
+        };
+        let remedies = library
+            .get::<extern "C" fn() -> *const c_char>(b"__omp_map_diagnose")
+            .map_err(unavailable)?();
+        if remedies.is_null() {
+            return Ok(library);
+        }
+        Err(error!(RuntimeUnavailable, "{}", CStr::from_ptr(remedies).to_string_lossy()))
     }
 }
 

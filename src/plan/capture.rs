@@ -11,13 +11,8 @@ pub(crate) struct CapturePlan {
     pub passing: Passing,
     /// The variable's value or address on the host.
     pub host: Quantity,
-    /// The kernel parameter that carries it.
+    /// The kernel parameter that carries it, or which of a data region's device addresses it is.
     pub parameter: Option<usize>,
-}
-
-/// The [`aim`](super::Entry::aim) of a variable's entries.
-pub(crate) fn aim_of(variable: OperandId) -> u8 {
-    variable.index as u8
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -30,10 +25,8 @@ pub(crate) enum Passing {
         align: u64,
         initialised: bool,
     },
-    /// On `target data`: `host`, translated by the block that holds `inside`, or if there is none,
-    /// the lowest section that the list has behind `host`.
+    /// On `target data`: `host`, as the runtime translates it.
     Translated {
-        inside: Option<Quantity>,
         is_value: bool,
     },
 }
@@ -41,8 +34,6 @@ pub(crate) enum Passing {
 impl Passing {
     /// Private storage up to this size lives on the stack.
     const STACK_LIMIT: i64 = 4096;
-    /// The alignment of private storage that `malloc` or the runtime provides.
-    pub const HEAP_ALIGN: u64 = 16;
 
     /// Whether the kernel makes the storage itself.
     pub fn needs_no_parameter(&self) -> bool {

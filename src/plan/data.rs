@@ -1,11 +1,9 @@
 //! A plan as plain data.
 
-use std::any::Any;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
 
-use super::{CapturePlan, Entry, Passing, Quantity, Step, Term, TermId, Terms, Walk};
-use crate::abi::RuntimeVersion;
+use super::{CapturePlan, Entry, Passing, Quantity, Step, Tables, Term, TermId, Terms, Walk};
+use crate::abi::{RuntimeVersion, TargetRuntime};
 use crate::clause::{DirectiveKind, Item, Operand, Variable};
 use crate::layout::TypeId;
 use crate::{OffloadMappingFlags, Span};
@@ -15,9 +13,8 @@ use crate::{OffloadMappingFlags, Span};
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub(crate) kind: DirectiveKind,
-    pub(crate) runtime: RuntimeVersion,
+    pub(crate) runtime: TargetRuntime,
     pub(crate) span: Option<Span>,
-    pub(crate) function: Option<Arc<str>>,
     pub(crate) operands: Vec<Operand>,
     pub(crate) terms: Terms,
     pub(crate) items: Vec<Item>,
@@ -30,11 +27,7 @@ pub struct Plan {
     pub(crate) condition: Option<Quantity>,
     pub(crate) grid: Option<Grid>,
     pub(crate) nowait: bool,
-    /// Room for what a later layer derives from the plan alone.
-    pub(crate) memo: OnceLock<Arc<dyn Any + Send + Sync>>,
-    pub(crate) unified_memory: bool,
-    /// Whether two entries that count references might name the same storage.
-    pub(crate) may_alias: bool,
+    pub(crate) tables: Tables,
 }
 
 impl Plan {
@@ -43,9 +36,9 @@ impl Plan {
         self.kind
     }
 
-    /// The runtime that it was planned for.
+    /// The release of libomptarget that it was planned for.
     pub fn runtime(&self) -> RuntimeVersion {
-        self.runtime
+        self.runtime.version
     }
 
     /// Where the directive stands.
@@ -73,7 +66,7 @@ impl Plan {
         &self.walks
     }
 
-    /// Whether the list is just [`entries`](Self::entries), with no loop or branch.
+    /// Whether the list is just [`entries`](Self::entries), with no other step.
     pub fn is_fixed(&self) -> bool {
         self.steps.iter().all(|step| matches!(step, Step::Append(_)))
     }
@@ -114,14 +107,14 @@ impl Plan {
     /// Which of those parameters carries the variable at this position among the operands. The
     /// planner chooses their order, which a kernel that is compiled elsewhere must follow.
     pub fn kernel_parameter_of(&self, operand: usize) -> Option<usize> {
-        self.capture_of(operand)?.parameter
+        self.capture_of(operand)?.parameter.filter(|_| self.kind == DirectiveKind::Target)
     }
 
     /// Whether each thread of the kernel gets a copy of `variable`, as of a firstprivate scalar.
     /// OpenMP has the threads share one, which shows if they update it atomically.
     pub fn is_copied_per_thread(&self, variable: &Variable) -> bool {
         self.capture_of(variable.id.index).is_some_and(|capture| {
-            matches!(capture.passing, Passing::Value(_)) || capture.parameter.is_none()
+            matches!(capture.passing, Passing::Value(_)) || capture.passing.needs_no_parameter()
         })
     }
 

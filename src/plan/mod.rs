@@ -17,21 +17,23 @@ mod print;
 mod resolve;
 mod sharing;
 mod step;
+mod tables;
 mod term;
 
 pub use data::{Footprint, Plan};
-pub use entry::{Entry, Handling, Size};
+pub use entry::{Axis, Entry, Size};
 pub use picture::Picture;
-pub use step::{Step, Strided, Walk};
+pub use step::{Placement, Step, Walk};
 pub use term::{Local, Quantity, Term, TermId};
 
-pub(crate) use capture::{CapturePlan, Passing, aim_of};
+pub(crate) use capture::{CapturePlan, Passing};
 pub(crate) use data::Grid;
 pub(crate) use entry::{Pointee, Sources};
+pub(crate) use tables::{Tables, failure_text};
 pub(crate) use term::Terms;
 
 use self::planning::Planning;
-use crate::abi::RuntimeVersion;
+use crate::abi::TargetRuntime;
 use crate::clause::{Directive, Mapper, Mappers};
 use crate::error::{Errors, Result};
 use crate::layout::Types;
@@ -42,21 +44,14 @@ use crate::layout::Types;
 pub struct Planner<'a> {
     types: &'a Types,
     mappers: Option<&'a Mappers>,
-    runtime: RuntimeVersion,
+    runtime: TargetRuntime,
     unified_memory: bool,
-    device_alignment: u64,
 }
 
 impl<'a> Planner<'a> {
     /// A planner for the newest runtime, with no mappers.
     pub fn new(types: &'a Types) -> Self {
-        Self {
-            types,
-            mappers: None,
-            runtime: RuntimeVersion::default(),
-            unified_memory: false,
-            device_alignment: 16,
-        }
+        Self { types, mappers: None, runtime: TargetRuntime::default(), unified_memory: false }
     }
 
     /// The mappers that are visible.
@@ -65,19 +60,13 @@ impl<'a> Planner<'a> {
     }
 
     /// The runtime that the code will run on.
-    pub fn runtime(self, runtime: RuntimeVersion) -> Self {
-        Self { runtime, ..self }
+    pub fn runtime(self, runtime: impl Into<TargetRuntime>) -> Self {
+        Self { runtime: runtime.into(), ..self }
     }
 
     /// Whether the program `requires unified_shared_memory`.
     pub fn unified_memory(self, unified_memory: bool) -> Self {
         Self { unified_memory, ..self }
-    }
-
-    /// The alignment of what the devices allocate. The default is the host plugin's 16; GPUs give
-    /// 256. Mapping a type that needs more is an error.
-    pub fn device_alignment(self, device_alignment: u64) -> Self {
-        Self { device_alignment, ..self }
     }
 
     /// Checks a directive and plans it.
@@ -88,7 +77,7 @@ impl<'a> Planner<'a> {
     /// Checks a mapper's declaration, which planning does only for those that are used. Declare it
     /// first, if it may refer to itself.
     pub fn check_mapper(&self, mapper: &Mapper) -> Result<(), Errors> {
-        Planning::new(self.device_alignment(u64::MAX), &Directive::data()).check_mapper(mapper)
+        Planning::new(*self, &Directive::data()).check_mapper(mapper)
     }
 }
 

@@ -4,10 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arguments::number_parameters;
 use super::expand::{PartlyPresent, Recursion, Scope};
-use super::lower::{Joins, without_sibling_marks};
+use super::lower::Placements;
 use super::step::in_list_order;
-use super::{Entry, Footprint, Grid, Plan, Planner, Quantity, Step, Terms};
-use crate::OffloadMappingFlags as Flags;
+use super::{Entry, Footprint, Grid, Plan, Planner, Quantity, Step, Tables, Terms};
 use crate::clause::{Directive, DirectiveKind, Expr, Item};
 use crate::error::{Error, Errors, Result, error};
 use crate::layout::{TypeId, Types};
@@ -24,12 +23,8 @@ pub(super) struct Planning<'a> {
     pub recursion: Recursion<'a>,
     /// For each type, whether a default mapper applies to it or to something inside it.
     pub uses_mappers: FxHashMap<TypeId, bool>,
-    /// Whether a loop copies into an array whose pointers may be attached by then.
-    pub copies_in_late: bool,
-    pub joins: Joins,
+    pub placements: Placements,
     pub partly_present: PartlyPresent,
-    /// The bases of the blocks of which some item has `ompx_hold`.
-    pub held_blocks: FxHashSet<Quantity>,
     pub errors: Vec<Error>,
     /// How many list items the directive has stood for so far.
     expanded: usize,
@@ -47,10 +42,8 @@ impl<'a> Planning<'a> {
             footprints: Vec::new(),
             recursion: Recursion::default(),
             uses_mappers: FxHashMap::default(),
-            copies_in_late: false,
-            joins: Joins::default(),
+            placements: Placements::default(),
             partly_present: PartlyPresent::default(),
-            held_blocks: FxHashSet::default(),
             errors: Vec::new(),
             expanded: 0,
         }
@@ -135,28 +128,16 @@ impl<'a> Planning<'a> {
         self.take_errors()?;
 
         self.finish_attachments(&walks);
-        let entries = in_list_order(self.entries, &mut steps, &mut walks, |own, list| {
-            if self.joins.of_siblings {
-                list.extend_from_slice(own)
-            } else {
-                list.extend(without_sibling_marks(own))
-            }
-        });
+        self.drop_needless_placements(&mut steps, &mut walks);
+        let entries = in_list_order(self.entries, &mut steps, &mut walks);
         number_parameters(&mut captures, &entries);
-        let is_one_batch = matches!(steps[..], [Step::Append(_)]);
-        let counting =
-            entries.iter().filter(|entry| !entry.flags.intersects(Flags::UNCOUNTED)).count();
         self.terms.finish();
-        Ok(Plan {
+        let mut plan = Plan {
             kind: directive.kind,
             runtime: self.config.runtime,
             span: directive.span.clone(),
-            function: directive.function.clone(),
             operands: directive.operands.iter().map(|each| each.operand(self.types)).collect(),
-            may_alias: directive.kind != DirectiveKind::Update
-                && (counting > 1 || (counting > 0 && !is_one_batch)),
-            nowait: directive.nowait && entries.iter().all(Entry::can_be_deferred),
-            memo: Default::default(),
+            nowait: directive.nowait,
             terms: self.terms,
             items: self.items,
             entries,
@@ -168,8 +149,10 @@ impl<'a> Planning<'a> {
             condition: condition
                 .filter(|condition| condition.as_constant().is_none_or(|value| value == 0)),
             grid: directive.parallel.then_some(Grid { teams, threads, trip_count }),
-            unified_memory: self.config.unified_memory,
-        })
+            tables: Tables::default(),
+        };
+        plan.tables = Tables::of(&plan, directive.function.as_deref());
+        Ok(plan)
     }
 
     fn check_size(&mut self) {

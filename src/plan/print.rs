@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::{Entry, Handling, Passing, Plan, Quantity, Size, Step, Term, TermId};
+use super::{Entry, Passing, Placement, Plan, Quantity, Size, Step, Term, TermId};
 use crate::OffloadMappingFlags as Flags;
 use crate::clause::DirectiveKind;
 
@@ -73,13 +73,10 @@ impl Plan {
                 format!("({} ? {} : {})", inner(condition), inner(then), inner(otherwise))
             }
             Some(Term::Call(parts)) => format!("({})(…)", inner(parts[0])),
-            Some(&Term::AnyPresent([first, count, _])) => match count.as_constant() {
-                Some(1) => format!("present({})", inner(first)),
-                _ => format!("present(any of {} at {})", inner(count), inner(first)),
-            },
-            Some(&Term::InOneBlock(begin, end)) => {
-                format!("one_block({}, {})", self.describe(begin), self.describe(end))
+            Some(&Term::PresentBytes(begin, end)) => {
+                format!("present_bytes({}, {})", self.describe(begin), self.describe(end))
             }
+            Some(&Term::Lowest(base)) => format!("lowest({})", self.describe(base)),
         }
     }
 
@@ -91,26 +88,38 @@ impl Plan {
         }
     }
 
+    /// As `8`, or for a strided entry as `8 × 3 by 128`: three pieces, 128 bytes apart.
+    fn shape(&self, entry: &Entry) -> String {
+        let axes = entry.axes.iter().rev().map(|axis| {
+            format!(" × {} by {}", self.quantity(axis.count, 1), self.quantity(axis.stride, 1))
+        });
+        [self.size(entry.size)].into_iter().chain(axes).collect()
+    }
+
     fn row(&self, label: String, entry: &Entry) -> Line {
-        let mut flags = entry.flags.to_string();
-        // These go with nearly every pointer, and change nothing that a program can see.
-        let handling = entry.handling
-            - (Handling::HOLDER | Handling::FUSIBLE | Handling::LOOK_UP | Handling::MAY_BE_EMPTY);
-        if !handling.is_empty() {
-            flags += &handling
-                .iter_names()
-                .map(|(name, _)| format!(" +{}", name.to_lowercase()))
-                .collect::<String>();
-        }
-        let base = match entry.base.as_constant() {
-            Some(pattern) if entry.handling.contains(Handling::GATHER) => {
-                format!("{} of every {}", pattern as u32, pattern >> 32)
-            }
-            _ => self.describe(entry.base),
-        };
         let mut items = String::new();
         self.write_items(&mut items, &entry.sources, SHOWN_ITEMS);
-        Line::Row([label, flags, base, self.describe(entry.begin), self.size(entry.size), items])
+        let [base, begin] = [entry.base, entry.begin].map(|address| self.describe(address));
+        Line::Row([label, entry.flags.to_string(), base, begin, self.shape(entry), items])
+    }
+
+    fn placement(&self, placement: Placement) -> String {
+        let text = |quantity| self.describe(quantity);
+        match placement {
+            Placement::Extent { begin, end } => {
+                format!("one block for what is new from {} to {}", text(begin), text(end))
+            }
+            Placement::Span(base) => format!("one block for what is new of {}", text(base)),
+            Placement::Adjoin(base) => {
+                format!("one block for what is new of {} and touches", text(base))
+            }
+            Placement::Room { begin, end } => {
+                format!("keep room from {} to {}", text(begin), text(end))
+            }
+            Placement::Align { address, align } => {
+                format!("keep {} aligned to {align}", text(address))
+            }
+        }
     }
 
     fn lines(&self, steps: &[Step], depth: usize, lines: &mut Vec<Line>) {
@@ -133,15 +142,6 @@ impl Plan {
                     body,
                     lines,
                 ),
-                Step::If { condition, then, otherwise } if then.is_empty() => {
-                    heading(format!("unless {}:", self.describe(*condition)), otherwise, lines)
-                }
-                Step::If { condition, then, otherwise } => {
-                    heading(format!("if {}:", self.describe(*condition)), then, lines);
-                    if !otherwise.is_empty() {
-                        heading("else:".into(), otherwise, lines);
-                    }
-                }
                 Step::Visit { walk, address, count } => {
                     heading(
                         format!(
@@ -163,23 +163,21 @@ impl Plan {
                         lines.push(self.movement(&walk.body, &format!("{indent}  ")));
                     }
                 }
-                Step::Strided(strided) => {
-                    let axes = strided.axes.iter().map(|&(count, stride)| {
-                        format!(
-                            "{} times, {} bytes apart",
-                            self.describe(count),
-                            self.describe(stride)
-                        )
-                    });
-                    let how = if strided.direct { "copy directly" } else { "update" };
-                    heading(format!("{how}, {}:", axes.collect::<Vec<_>>().join("; ")), &[], lines);
-                    lines.push(self.row(format!("{indent}  -"), &strided.first));
+                Step::Place(placement) => heading(self.placement(*placement), &[], lines),
+                &Step::Section { base, begin, size } => {
+                    let [base, begin] = [base, begin].map(|address| self.describe(address));
+                    heading(
+                        format!("lowest({base}) may be {begin}, unless {} is 0", self.size(size)),
+                        &[],
+                        lines,
+                    )
                 }
+                Step::Compute(_) => {}
             }
         }
     }
 
-    /// The most bytes that the steps move one way, as a sum. An `if` counts its first branch.
+    /// The most bytes that the steps move one way, as a sum.
     fn moved(&self, steps: &[Step], direction: Flags) -> Vec<String> {
         let (mut known, mut parts) = (0_i64, Vec::new());
         for step in steps {
@@ -189,9 +187,11 @@ impl Plan {
                         .iter()
                         .filter(|entry| entry.flags.contains(direction))
                     {
-                        match entry.size.as_constant() {
+                        let counts =
+                            entry.axes.iter().map(|axis| self.quantity(axis.count, 1) + "*");
+                        match entry.size.as_constant().filter(|_| entry.axes.is_empty()) {
                             Some(bytes) => known = known.saturating_add(bytes),
-                            None => parts.push(self.size(entry.size)),
+                            None => parts.push(counts.chain([self.size(entry.size)]).collect()),
                         }
                     }
                 }
@@ -205,29 +205,15 @@ impl Plan {
                         )
                     }));
                 }
-                Step::If { then, .. } => parts.extend(self.moved(then, direction)),
                 Step::Visit { walk, .. } => parts.push(format!("walk {walk}")),
-                Step::Strided(strided) if strided.first.flags.contains(direction) => {
-                    let counts = strided
-                        .axes
-                        .iter()
-                        .map(|&(count, _)| count)
-                        .chain([strided.first.size.count]);
-                    parts.push(
-                        counts.map(|count| self.quantity(count, 1)).collect::<Vec<_>>().join("*"),
-                    );
-                }
-                Step::Strided(_) | Step::Walks => {}
+                _ => {}
             }
         }
         (known > 0).then(|| known.to_string()).into_iter().chain(parts).collect()
     }
 
     fn movement(&self, steps: &[Step], indent: &str) -> Line {
-        let moves = |flag| {
-            self.entries.iter().any(|entry| entry.flags.contains(flag))
-                || self.kind == DirectiveKind::Update
-        };
+        let moves = |flag| self.entries.iter().any(|entry| entry.flags.contains(flag));
         let [inward, outward] = [Flags::TO, Flags::FROM].map(|direction| {
             let parts = if moves(direction) { self.moved(steps, direction) } else { Vec::new() };
             if parts.is_empty() { "0".into() } else { parts.join(" + ") }
@@ -244,8 +230,9 @@ impl Plan {
                 Passing::Private { .. } => "private",
                 Passing::Translated { .. } => "device address",
             };
+            let parameter = capture.parameter.filter(|_| self.kind == DirectiveKind::Target);
             let parameter =
-                capture.parameter.map_or(String::new(), |number| format!(", parameter {number}"));
+                parameter.map_or(String::new(), |number| format!(", parameter {number}"));
             format!("{} ({how}{parameter})", self.operands[capture.variable.index].name)
         });
         (!self.captures.is_empty()).then(|| {

@@ -21,10 +21,26 @@ pub(super) struct Wanted {
     pub host: Quantity,
     /// Whether `host` is translated by what the directive lists behind it.
     pub translated: bool,
+    /// For `use_device_*`: the byte whose block translates `host`, if nothing listed does.
+    pub inside: Quantity,
     pub source: u32,
 }
 
+/// A struct up to this size is mapped whole even where OpenMP would map only some of its pointers.
+/// That costs no more transfers, and many programs count on it.
+const ALWAYS_WHOLE: u64 = 4096;
+
 impl<'a> Planning<'a> {
+    /// Whether a variable that a region uses gets no implicit map when items start at its pointers:
+    /// `map(s.v[0:n])` maps `s.v` and not the megabytes beside it.
+    pub fn maps_only_its_pointers(&mut self, declaration: &Declaration) -> bool {
+        let ty = self.types.get(declaration.ty).ok().filter(|ty| ty.record().is_some());
+        ty.and_then(|ty| ty.size()).is_some_and(|size| size > ALWAYS_WHOLE)
+            && declaration.declare_target.is_none()
+            && self.directive.defaults.is_empty()
+            && !self.uses_mappers(declaration.ty)
+    }
+
     /// Adds the implicit maps, and says what the region needs, by ascending variable.
     pub fn apply_sharing(&mut self, scope: &mut Scope) -> Vec<Wanted> {
         let directive = self.directive;
@@ -94,6 +110,7 @@ impl<'a> Planning<'a> {
     ) -> Result<Wanted> {
         let (whole, source) = (self.locate(variable, &Names::default())?, self.source(item)?);
         let is_pointer = matches!(self.types.get(whole.ty)?.kind(), Kind::Pointer(_));
+        let mut inside = None;
         let (passing, host) = match clause {
             Sharing::IsDevicePtr | Sharing::UseDevicePtr if !is_pointer => {
                 let instead = if clause == Sharing::IsDevicePtr {
@@ -114,26 +131,26 @@ impl<'a> Planning<'a> {
             Sharing::Private => self.copied(variable, &whole, item, false)?,
             Sharing::UseDevicePtr => {
                 let host = self.read(&whole, Scalar::Pointer, variable)?;
-                (Passing::Translated { inside: Some(host), is_value: true }, host)
+                (Passing::Translated { is_value: true }, host)
             }
             Sharing::HasDeviceAddr | Sharing::UseDeviceAddr => {
                 self.expect_address(located, item)?;
-                let (is_value, inside) = (located.block.depth > 0, self.address(located));
+                let is_value = located.block.depth > 0;
+                inside = Some(self.address(located));
                 let passing = match clause {
-                    Sharing::UseDeviceAddr => {
-                        Passing::Translated { inside: Some(inside), is_value }
-                    }
+                    Sharing::UseDeviceAddr => Passing::Translated { is_value },
                     _ if is_value => Passing::Value(Scalar::Pointer),
                     _ => Passing::Address,
                 };
                 (passing, located.block.base)
             }
         };
+        let inside = inside.unwrap_or(host);
         let translated = match passing {
             // A section that has a length says itself which block is meant.
-            Passing::Translated { inside, .. } => {
+            Passing::Translated { .. } => {
                 let is_whole = matches!(item.place.kind(), PlaceKind::Variable(..));
-                inside == Some(host) && (is_whole || located.count() == 0.into())
+                inside == host && (is_whole || located.count() == 0.into())
             }
             _ => {
                 clause == Sharing::Firstprivate
@@ -141,7 +158,7 @@ impl<'a> Planning<'a> {
                     && scope.followed.contains(&variable.id.index)
             }
         };
-        Ok(Wanted { variable: variable.id, passing, host, translated, source })
+        Ok(Wanted { variable: variable.id, passing, host, translated, inside, source })
     }
 
     /// A private copy: a scalar travels as a value, and anything else in storage of its own.
@@ -160,13 +177,6 @@ impl<'a> Planning<'a> {
         self.flatten(&mut all, item)?;
         self.make_contiguous(&mut all, item)?;
         let passing = Passing::Private { size: self.size(&all)?, align: whole.align, initialised };
-        if whole.align > Passing::HEAP_ALIGN && !passing.needs_no_parameter() {
-            return Err(error!(
-                OverAligned,
-                "a private copy of `{item}` cannot be aligned to {} bytes", whole.align
-            )
-            .with_help("lower the alignment"));
-        }
         Ok((passing, whole.block.base))
     }
 
@@ -191,13 +201,20 @@ impl<'a> Planning<'a> {
             .find(|&&(_, applies)| applies == category || applies == Category::All);
         let (listed, followed) = (scope.listed.contains(&index), scope.followed.contains(&index));
         let wanted = |(passing, host), translated| {
-            Ok(Some(Wanted { variable: variable.id, passing, host, translated, source }))
+            Ok(Some(Wanted {
+                variable: variable.id,
+                passing,
+                host,
+                translated,
+                inside: host,
+                source,
+            }))
         };
 
         let behavior = chosen.map_or(DefaultMap::Default, |&(behavior, _)| behavior);
         let implicit_map = match (&declaration.declare_target, behavior) {
             (Some(DeclareTarget::Enter), _) => return Ok(None),
-            _ if listed => None,
+            _ if listed || (followed && self.maps_only_its_pointers(declaration)) => None,
             (Some(DeclareTarget::Link { .. }), _) => Some(MapType::ToFrom.into()),
             (_, behavior)
                 if category == Category::Pointer
@@ -235,7 +252,7 @@ impl<'a> Planning<'a> {
         if let Some(clause) = implicit_map {
             let mut request = Request::new(&clause, DirectiveKind::Target, None);
             request.flags |= Flags::IMPLICIT;
-            self.ask_presence(&whole, &item)?;
+            self.ask_presence(scope, &whole)?;
             self.add(scope, whole, Subject { item: &item, source, request }, None)?;
         }
         if declaration.declare_target.is_some() {

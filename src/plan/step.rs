@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Entry, Local, Quantity};
+use super::{Entry, Local, Quantity, Size};
 
 /// One step in building the list.
 #[derive(Clone, Debug)]
@@ -18,15 +18,6 @@ pub enum Step {
         /// The steps to repeat.
         body: Vec<Step>,
     },
-    /// Runs one of two sequences.
-    If {
-        /// Chooses `then` when it is non-zero.
-        condition: Quantity,
-        /// The steps for a non-zero condition.
-        then: Vec<Step>,
-        /// The steps for zero.
-        otherwise: Vec<Step>,
-    },
     /// Queues a [walk](super::Plan::walks) over an array, unless the same one was queued before.
     Visit {
         /// Which walk.
@@ -38,8 +29,51 @@ pub enum Step {
     },
     /// Runs the queued walks, and those that they queue, until none is left.
     Walks,
-    /// Updates evenly spaced pieces at once, in a call of their own.
-    Strided(Box<Strided>),
+    /// Tells the runtime what the standard arrays cannot.
+    Place(Placement),
+    /// Computes a value here, so that the loops which follow need not.
+    Compute(Quantity),
+    /// Counts some bytes among the sections that [`Term::Lowest`](super::Term::Lowest) chooses from.
+    Section {
+        /// The base of those sections.
+        base: Quantity,
+        /// The first byte.
+        begin: Quantity,
+        /// How many bytes. An empty section is passed over.
+        size: Size,
+    },
+}
+
+/// Where the storage that a directive makes must lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// What is new of this struct shares one block, as `s.a` and `p->b` do where `p` is `&s`.
+    Extent {
+        /// The struct's first byte.
+        begin: Quantity,
+        /// The address after its last.
+        end: Quantity,
+    },
+    /// What is new and has this base shares one block, since a kernel reaches it all from there:
+    /// `a[0:8]` and `a[n - 8:8]`.
+    Span(Quantity),
+    /// What is new and has this base shares a block where it touches: `a[i]` under an iterator.
+    Adjoin(Quantity),
+    /// A new block among these bytes keeps a place for the rest. After `s.len` and `s.v[0:n]` have
+    /// entered, a kernel that lists the same needs `s.v` beside `s.len`.
+    Room {
+        /// The first byte.
+        begin: Quantity,
+        /// The address after the last.
+        end: Quantity,
+    },
+    /// The storage here keeps more than the usual 16 bytes of its alignment.
+    Align {
+        /// Any of its bytes.
+        address: Quantity,
+        /// A power of two.
+        align: u64,
+    },
 }
 
 /// The steps for one array of a recursive type. Walks run from a queue, not the machine's stack.
@@ -56,38 +90,21 @@ pub struct Walk {
     pub(super) first_byte: i64,
 }
 
-/// An update of pieces of equal length.
-#[derive(Clone, Debug)]
-pub struct Strided {
-    /// The first piece.
-    pub first: Entry,
-    /// The count and byte stride of each dimension, slowest first.
-    pub axes: Vec<(Quantity, Quantity)>,
-    /// Whether all pieces but the last bypass the runtime's table, which would rewrite every
-    /// attached pointer of the array once for each piece. There is then one axis, in one block.
-    pub direct: bool,
-}
-
 /// Inner steps are lowered first; this puts their entries after those of the steps before them.
-/// `copy` moves the entries of one step.
 pub(super) fn in_list_order(
     entries: Vec<Entry>,
     steps: &mut [Step],
     walks: &mut [Walk],
-    copy: impl Fn(&[Entry], &mut Vec<Entry>),
 ) -> Vec<Entry> {
     fn renumber(steps: &mut [Step], walks: &mut [Walk], moved: &mut impl FnMut(&mut Range<usize>)) {
         for step in steps {
             match step {
                 Step::Append(rows) => moved(rows),
                 Step::Loop { body, .. } => renumber(body, walks, moved),
-                Step::If { then, otherwise, .. } => {
-                    [then, otherwise].into_iter().for_each(|arm| renumber(arm, walks, moved))
-                }
                 Step::Walks => {
                     walks.iter_mut().for_each(|walk| renumber(&mut walk.body, &mut [], moved))
                 }
-                Step::Visit { .. } | Step::Strided(_) => {}
+                _ => {}
             }
         }
     }
@@ -97,8 +114,19 @@ pub(super) fn in_list_order(
     let mut ordered = Vec::with_capacity(entries.len());
     renumber(steps, walks, &mut |rows| {
         let start = ordered.len();
-        copy(&entries[rows.clone()], &mut ordered);
+        ordered.extend_from_slice(&entries[rows.clone()]);
         *rows = start..ordered.len();
     });
     ordered
+}
+
+/// Drops the steps, at any depth, that turned out not to be needed.
+pub(super) fn retain(steps: &mut Vec<Step>, is_needed: &impl Fn(&Step) -> bool) {
+    steps.retain_mut(|step| match step {
+        Step::Loop { body, .. } => {
+            retain(body, is_needed);
+            !body.is_empty()
+        }
+        other => is_needed(other),
+    });
 }

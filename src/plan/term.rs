@@ -84,10 +84,11 @@ pub enum Term {
     Select([Quantity; 3]),
     /// The result of the function at the first address, given the rest.
     Call(Box<[Quantity]>),
-    /// Whether the bytes from the first address up to the second lie in one block on the device.
-    InOneBlock(Quantity, Quantity),
-    /// Whether any of some addresses is present on the device: the first, their number, their stride.
-    AnyPresent([Quantity; 3]),
+    /// How many of the bytes from the first address up to the second are present on the device.
+    PresentBytes(Quantity, Quantity),
+    /// The lowest byte of the [sections](super::Step::Section) so far that have this base. If all
+    /// were empty, it is the base.
+    Lowest(Quantity),
 }
 
 #[derive(Clone, Debug)]
@@ -151,9 +152,9 @@ impl Terms {
         }
         let parts: &[Quantity] = match &term {
             Term::Operand(_) | Term::Symbol(_) | Term::Local(..) => &[],
-            &(Term::Load(_, a) | Term::Convert(_, a)) => &[a],
-            &(Term::Binary(_, a, b) | Term::InOneBlock(a, b)) => &[a, b],
-            Term::Select(parts) | Term::AnyPresent(parts) => parts,
+            &(Term::Load(_, a) | Term::Convert(_, a) | Term::Lowest(a)) => &[a],
+            &(Term::Binary(_, a, b) | Term::PresentBytes(a, b)) => &[a, b],
+            Term::Select(parts) => parts,
             Term::Call(parts) => parts,
         };
         let (mut local, mut depth) = (None, 0);
@@ -253,8 +254,9 @@ impl Terms {
         guard.map_or(value, |guard| self.select(guard, value, 0.into()))
     }
 
-    pub fn is_present(&mut self, address: Quantity) -> Quantity {
-        self.intern(Term::AnyPresent([address, 1.into(), 0.into()]))
+    pub fn present_bytes(&mut self, begin: Quantity, len: Quantity) -> Quantity {
+        let end = self.add(begin, len);
+        self.intern(Term::PresentBytes(begin, end))
     }
 
     /// Combines one or more values in pairs, so that the terms stay shallow however many there are.

@@ -39,18 +39,6 @@ fn matches(kind: &str, source: PathBuf, options: &[&str]) -> Result {
     } else {
         outcome.success()?.stdout
     };
-    assert_snapshot(kind, &name(&source), Some(&source), &without_routines(&text));
+    assert_snapshot(kind, &name(&source), Some(&source), &text);
     Ok(())
-}
-
-/// Leaves out the bodies of the LLVM functions that all directives share: they would be most of each snapshot.
-fn without_routines(text: &str) -> String {
-    let mut rest = text;
-    let mut kept = String::new();
-    while let Some((before, routine)) = rest.split_once("define internal i64 @omp_map.") {
-        let (name, body) = routine.split_once('(').expect("a parameter list");
-        kept += &format!("{before}define internal i64 @omp_map.{name} ...\n");
-        rest = body.split_once("\n}\n").expect("the end of the function").1;
-    }
-    kept + rest
 }

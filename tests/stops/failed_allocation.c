@@ -5,7 +5,7 @@
 
 enum { ROWS = 4000000 };
 typedef struct { char *text; } Row;
-#pragma omp declare mapper(Row r) map(r, r.text[0:1]) /* stops: r.text[0:1] | memory */ /* stops: r.text[0:1] of rows[i] | memory */
+#pragma omp declare mapper(Row r) map(r, r.text[0:1]) /* stops: r.text[0:1] of rows[i] | memory */
 
 int main(void) {
   Row *rows = malloc(ROWS * sizeof(Row));

@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, anyhow};
 use omp_map::device::{Device, Image, Selection};
 use omp_map::exec::Runtime;
+use omp_map::link;
 
 use crate::options::Options;
-use crate::toolchain;
 
 /// The number of the first device that `specification` matches, in a program that holds `images`.
 pub fn choose(options: &Options, specification: &str, images: &[Image]) -> Result<usize> {
@@ -14,14 +14,10 @@ pub fn choose(options: &Options, specification: &str, images: &[Image]) -> Resul
             (error.span().map_or(1, |span| span.column as usize), error.message());
         anyhow!("--device:1:{column}: {message}\n  {specification}\n  {:>column$}", '^')
     })?;
-    let folders = toolchain::library_folders(options)?;
-    let library =
-        folders.iter().map(|folder| folder.join("libomptarget.so")).find(|path| path.exists());
+    let library = link::libomptarget(options.runtime, &options.library_folders)?;
     // SAFETY: that is the runtime that the program links, the images are the program's own, and
     // nothing else in minicc uses the runtime.
-    let devices = unsafe {
-        Runtime::load_from(library.unwrap_or_default(), options.runtime)?.devices(images)
-    };
+    let devices = unsafe { Runtime::load_from(library, options.runtime.stock())?.devices(images) };
     let devices = devices.context("cannot list the devices, which needs libomptarget 22")?;
     selection.matches(&devices).first().copied().with_context(|| {
         let list: String = devices.iter().enumerate().map(describe).collect();

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
-use omp_map::abi::RuntimeVersion;
+use omp_map::abi::{RuntimeVersion, TargetRuntime};
 use omp_map::device::{Arch, Family};
 
 /// A small C compiler with OpenMP offloading: the example front end of omp-map.
@@ -44,7 +44,7 @@ pub struct Options {
     #[arg(short = 'l', value_name = "LIB")]
     pub(crate) libraries: Vec<OsString>,
 
-    /// Search this folder first for libraries, libomptarget included
+    /// Search this folder first for libraries, the runtimes included
     #[arg(short = 'L', value_name = "DIR")]
     pub(crate) library_folders: Vec<PathBuf>,
 
@@ -63,6 +63,10 @@ pub struct Options {
     /// The libomptarget version to emit for: 22 or 19
     #[arg(long, value_name = "VERSION", default_value_t)]
     pub(crate) runtime: RuntimeVersion,
+
+    /// Emit and link for libomptarget alone, without omp-map's runtime
+    #[arg(long)]
+    pub(crate) stock_runtime: bool,
 
     /// Write text instead, to standard output unless -o is given
     #[arg(long, value_enum, value_name = "FORM", conflicts_with = "run")]
@@ -108,6 +112,10 @@ pub(crate) enum Emit {
 }
 
 impl Options {
+    pub(crate) fn target_runtime(&self) -> TargetRuntime {
+        TargetRuntime { version: self.runtime, is_stock: self.stock_runtime }
+    }
+
     /// The architectures to compile for. A listing of device code is for just one.
     pub(crate) fn targets(&self) -> omp_map::Result<Vec<Arch>> {
         let (family, default) = match self.emit {

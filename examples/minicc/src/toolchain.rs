@@ -1,4 +1,4 @@
-//! The system's preprocessor and linker, and where LLVM's OpenMP runtime is installed.
+//! The system's preprocessor and linker.
 
 use std::ffi::OsString;
 use std::fs;
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
+use omp_map::{RuntimeVersion, link};
 
 use crate::options::Options;
 use crate::syntax::{KNOWN_NAME, RESPELLINGS};
@@ -23,27 +24,6 @@ const OMP_H: &str = r#"#pragma push_macro("_OPENMP")
 "#;
 
 const NO_OMP_H: &str = "#error LLVM's omp.h is missing (on Debian: apt install libomp-22-dev)\n";
-
-/// The first of LLVM 22's library folders that holds `file`. Asking LLVM takes longer than looking.
-fn find_in_llvm(file: &str) -> Option<PathBuf> {
-    let usual = [
-        "/usr/lib/llvm-22/lib",
-        "/usr/lib64/llvm22/lib64",
-        "/usr/lib64",
-        "/usr/lib",
-        "/usr/local/lib",
-    ];
-    let asked = ["llvm-config-22", "llvm-config"].into_iter().filter_map(|program| {
-        let folder = Command::new(program).arg("--libdir").output().ok()?.stdout;
-        Some(PathBuf::from(String::from_utf8(folder).ok()?.trim_end()))
-    });
-    usual
-        .into_iter()
-        .map(PathBuf::from)
-        .chain(asked)
-        .map(|folder| folder.join(file))
-        .find(|path| path.exists())
-}
 
 /// A path that no program takes for an option or a response file.
 fn plain(path: &Path) -> PathBuf {
@@ -70,7 +50,7 @@ pub fn preprocess(options: &Options, scratch: &Path) -> Result<Vec<u8>> {
     fs::File::open(&options.input)
         .with_context(|| format!("cannot read {}", options.input.display()))?;
     // LLVM's omp.h must hide GCC's, while the rest of LLVM's headers must not.
-    let header = find_in_llvm("clang/22/include/omp.h");
+    let header = link::find_in_llvm(RuntimeVersion::V22, "clang/22/include/omp.h");
     fs::write(scratch.join("omp.h"), if header.is_some() { OMP_H } else { NO_OMP_H })?;
     if let Some(header) = header {
         std::os::unix::fs::symlink(header, scratch.join("llvm-omp.h"))?;
@@ -111,34 +91,18 @@ pub fn preprocess(options: &Options, scratch: &Path) -> Result<Vec<u8>> {
     }
 }
 
-/// The folders to search for libraries, among which are those of the OpenMP runtime.
-pub fn library_folders(options: &Options) -> Result<Vec<PathBuf>> {
-    let mut folders =
-        options.library_folders.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
-    for (library, package) in
-        [("libomptarget.so", "liboffload-22-dev"), ("libomp.so", "libomp-22-dev")]
-    {
-        if !folders.iter().any(|folder| folder.join(library).exists()) {
-            let found = find_in_llvm(library).with_context(|| {
-                format!("cannot find {library}; install it (on Debian: apt install {package}) or name its folder with -L")
-            })?;
-            folders.extend(found.parent().map(Path::to_owned));
-        }
-    }
-    Ok(folders)
-}
-
 /// Links an executable that finds its libraries without `LD_LIBRARY_PATH`.
 pub fn link(options: &Options, object: &Path, executable: &Path) -> Result<()> {
     let mut cc = Command::new("cc");
-    cc.arg(object).args(options.objects.iter().map(|path| plain(path))).arg("-o").arg(executable);
-    for folder in library_folders(options)? {
+    // The runtime must come before any library among the objects that needs libomptarget.
+    cc.arg(object).args(link::arguments(options.target_runtime(), &options.library_folders)?);
+    cc.args(options.objects.iter().map(|path| plain(path))).arg("-o").arg(executable);
+    for folder in &options.library_folders {
+        let folder = std::path::absolute(folder)?;
         cc.arg(joined("-L", &folder)).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
     }
     cc.args(options.libraries.iter().map(|library| joined("-l", library)));
-    // Otherwise GNU ld reads all of libLLVM, which libomptarget needs, to check it.
-    cc.arg("-Wl,--allow-shlib-undefined");
     // Kernels on the host plugin take libm from the program, which may not use it itself.
-    cc.args(["-Wl,--as-needed", "-lomptarget", "-lomp", "-Wl,--no-as-needed", "-lm"]);
+    cc.args(["-Wl,--no-as-needed", "-lm"]);
     run_cc(&mut cc, "linking").map(drop)
 }

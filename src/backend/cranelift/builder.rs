@@ -7,15 +7,13 @@ use cranelift_codegen::ir::{
     self, AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, Type,
     Value, types,
 };
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_module::{
-    DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module, ModuleError,
-};
+use cranelift_frontend::FunctionBuilder;
+use cranelift_module::{DataDescription, DataId, FuncOrDataId, Linkage, Module, ModuleError};
 
 use crate::abi::{Signature, functions};
 use crate::clause::BinaryOp;
 use crate::emit::word::Code;
-use crate::emit::{Builder, Callee, Constant, Routine};
+use crate::emit::{Builder, Callee, Constant, Table, TableWord};
 use crate::error::{Error, Result, error};
 use crate::layout::Scalar;
 
@@ -76,7 +74,12 @@ fn import(module: &mut impl Module, name: &str) -> Result<FuncOrDataId> {
     })
 }
 
-fn define_constant(module: &mut impl Module, constant: &Constant) -> Result<DataId> {
+/// Defines a constant on first use. `relocate` adds the addresses in it.
+fn define_constant<M: Module>(
+    module: &mut M,
+    constant: &Constant,
+    relocate: impl FnOnce(&mut M, &mut DataDescription) -> Result<()>,
+) -> Result<DataId> {
     if let Some(FuncOrDataId::Data(known)) = module.get_name(constant.name()) {
         return Ok(known);
     }
@@ -84,31 +87,23 @@ fn define_constant(module: &mut impl Module, constant: &Constant) -> Result<Data
     let mut data = DataDescription::new();
     data.define(constant.bytes().into());
     data.set_align(Constant::ALIGN.into());
+    relocate(module, &mut data)?;
     module.define_data(id, &data)?;
     Ok(id)
 }
 
-fn define_routine(module: &mut impl Module, routine: Routine) -> Result<FuncId> {
-    if let Some(FuncOrDataId::Func(known)) = module.get_name(routine.name()) {
-        return Ok(known);
-    }
-    let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
-    context.func.signature = signature_in(module, routine.signature());
-    let id = module.declare_function(routine.name(), Linkage::Local, &context.func.signature)?;
-
-    let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-    let entry = builder.create_block();
-    builder.append_block_params_for_function_params(entry);
-    builder.switch_to_block(entry);
-    builder.seal_block(entry);
-    let parameters = builder.block_params(entry).to_vec();
-    let inner = Cranelift::new(module, &mut builder);
-    let result = routine.body(&inner, &parameters);
-    inner.check()?;
-    builder.ins().return_(&[result]);
-    builder.finalize(module.target_config());
-    module.define_function(id, &mut context)?;
-    Ok(id)
+fn define_table(module: &mut impl Module, table: &Table) -> Result<DataId> {
+    define_constant(module, table.numbers(), |module, data| {
+        let Some(text) = table.text() else { return Ok(()) };
+        let text = define_constant(module, text, |_, _| Ok(()))?;
+        let text = module.declare_data_in_data(text, data);
+        for (at, word) in (0..).step_by(8).zip(table.words()) {
+            if let TableWord::Text(offset) = *word {
+                data.write_data_addr(at, text, offset.into());
+            }
+        }
+        Ok(())
+    })
 }
 
 impl<'a, 'f, M: Module> Cranelift<'a, 'f, M> {
@@ -330,7 +325,12 @@ impl<M: Module> Builder for Cranelift<'_, '_, M> {
     }
 
     fn constant(&self, constant: &Constant) -> Value {
-        let id = self.with(|module, _| define_constant(module, constant));
+        let id = self.with(|module, _| define_constant(module, constant, |_, _| Ok(())));
+        self.or_zero(id.map(|id| self.address_of(FuncOrDataId::Data(id))))
+    }
+
+    fn table(&self, table: &Table) -> Value {
+        let id = self.with(|module, _| define_table(module, table));
         self.or_zero(id.map(|id| self.address_of(FuncOrDataId::Data(id))))
     }
 
@@ -373,12 +373,5 @@ impl<M: Module> Builder for Cranelift<'_, '_, M> {
         self.switch_to(done);
         self.build(|builder| builder.seal_block(test));
         current
-    }
-
-    fn routine(&self, routine: Routine, words: &[Value]) -> Value {
-        let defined = self.with(|module, _| define_routine(module, routine));
-        self.or_zero(defined.and_then(|_| {
-            self.try_call(Callee::Symbol(routine.name()), routine.signature(), words)
-        }))
     }
 }

@@ -17,6 +17,6 @@ pub(super) fn define(module: &mut impl Module) -> Result<()> {
     let id = declare(module, &kernel, Linkage::Preemptible)?;
     define_body(module, id, |cranelift| {
         copy_rows::body::emit(cranelift, &cranelift.kernel_parameters()?);
-        Ok(())
+        Ok(None)
     })
 }

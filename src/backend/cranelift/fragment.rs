@@ -24,7 +24,7 @@ use crate::error::{Result, error};
 ///
 /// The merged bytes do not depend on which fragment held what, as long as no function's code does.
 /// So declare in the real module, beforehand, whatever one function defines and another uses. A
-/// helper that is defined on first use, as the emitter's routines and constants are, needs a name,
+/// helper that is defined on first use, as the emitter's constants are, needs a name,
 /// and so does all that it refers to.
 pub struct Fragment {
     isa: OwnedTargetIsa,

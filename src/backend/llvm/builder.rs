@@ -8,13 +8,14 @@ use inkwell::llvm_sys::core::LLVMGetGlobalParent;
 use inkwell::module::{Linkage, Module};
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType, IntType};
 use inkwell::values::{
-    AsValueRef, BasicValue, BasicValueEnum, FunctionValue, IntValue, PhiValue, PointerValue,
+    ArrayValue, AsValueRef, BasicValue, BasicValueEnum, FunctionValue, IntValue, PhiValue,
+    PointerValue,
 };
 use inkwell::{AddressSpace, IntPredicate};
 
 use crate::abi::{Signature, functions};
 use crate::clause::BinaryOp;
-use crate::emit::{Builder, Callee, Constant, Routine};
+use crate::emit::{Builder, Callee, Constant, Table, TableWord};
 use crate::error::{Result, error};
 use crate::layout::Scalar;
 
@@ -173,21 +174,42 @@ impl<'a, 'ctx> Llvm<'a, 'ctx> {
         self.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0)
     }
 
-    fn define(&self, routine: Routine) -> FunctionValue<'ctx> {
-        let function = self.module.add_function(
-            routine.name(),
-            self.function_type(routine.signature()),
-            Some(Linkage::Internal),
-        );
-        for name in ["noinline", "nounwind"] {
-            function.add_attribute(AttributeLoc::Function, self.attribute(name));
+    /// The module's private constant of this name, which is defined on first use.
+    fn global(
+        &self,
+        name: &str,
+        contents: impl FnOnce() -> BasicValueEnum<'ctx>,
+    ) -> PointerValue<'ctx> {
+        let global = self.module.get_global(name).unwrap_or_else(|| {
+            let contents = contents();
+            let global = self.module.add_global(contents.get_type(), None, name);
+            global.set_initializer(&contents);
+            global.set_linkage(Linkage::Private);
+            global.set_constant(true);
+            global.set_alignment(Constant::ALIGN);
+            global
+        });
+        self.as_pointer(global.as_pointer_value().into())
+    }
+
+    /// An array if the words are all numbers or all addresses, and otherwise a struct.
+    fn words_of(&self, table: &Table) -> BasicValueEnum<'ctx> {
+        let text = table.text().map(|text| self.constant(text));
+        let words = table.words().iter().map(|word| match (*word, text) {
+            (TableWord::Text(offset), Some(text)) => self.at(text, offset as i32).into(),
+            (TableWord::Number(number), _) => self.int(number),
+            (TableWord::Text(_), None) => unreachable!("a table with addresses has a text"),
+        });
+        let words: Vec<_> = words.collect();
+        match words
+            .first()
+            .map(|first| first.get_type())
+            .filter(|&ty| words.iter().all(|word| word.get_type() == ty))
+        {
+            // SAFETY: every word is a constant of that type.
+            Some(ty) => unsafe { ArrayValue::new_const_array(&ty, &words) }.into(),
+            None => self.context.const_struct(&words, false).into(),
         }
-        let builder = self.context.create_builder();
-        builder.position_at_end(self.context.append_basic_block(function, ""));
-        let inner = Llvm::new(self.module, &builder);
-        let result = routine.body(&inner, &function.get_params());
-        built(builder.build_return(Some(&inner.as_int(result))));
-        function
     }
 }
 
@@ -296,7 +318,10 @@ impl<'ctx> Builder for Llvm<'_, 'ctx> {
         let is_whole =
             scalar.size() == 8 && (word.is_pointer_value() || self.has_type(word, Scalar::I64));
         let value = if is_whole { word } else { self.narrow(word, scalar) };
-        built(self.builder.build_store(self.at(address, offset), value));
+        let store = built(self.builder.build_store(self.at(address, offset), value));
+        if offset % scalar.size() as i32 != 0 {
+            _ = store.set_alignment(1);
+        }
     }
 
     fn stack_slot(&self, size: u32, align: u32) -> Self::Value {
@@ -316,16 +341,12 @@ impl<'ctx> Builder for Llvm<'_, 'ctx> {
     }
 
     fn constant(&self, constant: &Constant) -> Self::Value {
-        let global = self.module.get_global(constant.name()).unwrap_or_else(|| {
-            let bytes = self.context.const_string(constant.bytes(), false);
-            let global = self.module.add_global(bytes.get_type(), None, constant.name());
-            global.set_initializer(&bytes);
-            global.set_linkage(Linkage::Private);
-            global.set_constant(true);
-            global.set_alignment(Constant::ALIGN);
-            global
-        });
-        self.as_pointer(global.as_pointer_value().into()).into()
+        let bytes = || self.context.const_string(constant.bytes(), false).into();
+        self.global(constant.name(), bytes).into()
+    }
+
+    fn table(&self, table: &Table) -> Self::Value {
+        self.global(table.numbers().name(), || self.words_of(table)).into()
     }
 
     fn symbol(&self, name: &str) -> Self::Value {
@@ -419,15 +440,5 @@ impl<'ctx> Builder for Llvm<'_, 'ctx> {
         self.jump(test, &phis, body(current));
         self.builder.position_at_end(done);
         current
-    }
-
-    fn routine(&self, routine: Routine, words: &[Self::Value]) -> Self::Value {
-        let function =
-            self.module.get_function(routine.name()).unwrap_or_else(|| self.define(routine));
-        self.call(
-            Callee::Address(function.as_global_value().as_pointer_value().into()),
-            routine.signature(),
-            words,
-        )
     }
 }

@@ -13,7 +13,7 @@ pub(crate) fn kernel() -> Kernel {
 /// The kernel, if `table` needs an entry for it. All images share the entries, and the runtime
 /// refuses an image that lacks one, so each must have the kernel.
 pub(super) fn to_register(table: &Offload, images: &[&Image]) -> Option<Kernel> {
-    let mut alone = Offload::new("", &table.host, table.version);
+    let mut alone = Offload::new("", &table.host, table.runtime);
     // `Runtime::devices` registers this blank table. An entry would have each device load an image.
     if *table == alone {
         return None;

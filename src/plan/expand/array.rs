@@ -1,5 +1,5 @@
-//! Applies a mapper to an array, in the shape that the runtime handles in linear time: one entry
-//! for the whole array, and a loop only for what cannot be said of all elements at once.
+//! Applies a mapper to an array: one entry for the whole array, strided ones for what is the same
+//! in every element, and a loop only for the rest.
 
 use super::elements::Elements;
 use super::{Motion, Range, Scope, Subject};
@@ -9,10 +9,7 @@ use crate::error::Result;
 use crate::plan::lower::{Gaps, Run};
 use crate::plan::planning::Planning;
 use crate::plan::resolve::{Block, Located};
-use crate::plan::{Entry, Handling, Size, Step, Term};
-
-/// Larger elements are not worth copying back whole for the sake of a few members.
-const GATHERED_ELEMENT_BYTES: i64 = 4096;
+use crate::plan::{Entry, Size};
 
 /// `rows[i]`, from `rows[0:n]` or `rows`.
 fn element_of(array: &Item, index: &str) -> Item {
@@ -59,7 +56,7 @@ impl<'a> Planning<'a> {
         let mut whole = self.range(array, subject)?;
         whole.request.flags |=
             own.iter().chain(&varying).map(|range| range.request.flags - Flags::IMPLICIT).collect();
-        let elements = Elements { whole, ty, size, first, along, current, own };
+        let elements = Elements { whole, size, first, along, current, own };
         if self.kind() == DirectiveKind::Update {
             body.ranges.extend(varying);
             self.update_elements(scope, &elements);
@@ -79,138 +76,61 @@ impl<'a> Planning<'a> {
         varying: &[Range],
     ) {
         let whole = &elements.whole;
-        // One element on its own gets only the bytes that the mapper lists, and may be present so.
-        let listed = self.merge_runs(elements.own.iter(), None, Gaps::Padding);
-        let is_all_listed = elements.is_covered_by(&listed);
-        // What the array's own entry can move, and the pieces of each element for the rest.
-        let mut moved_whole = Motion::empty();
-        let mut pieces = Vec::new();
-        for motion in [Motion::ALWAYS_TO, Motion::TO, Motion::ALWAYS_FROM, Motion::FROM] {
-            // `always` pieces are refreshed where the array is present, and copied as usual where not.
-            let runs = if motion == Motion::TO && !moved_whole.contains(Motion::ALWAYS_TO) {
-                self.runs_of(elements, Motion::TO | Motion::ALWAYS_TO, Gaps::Small)
-            } else {
-                self.runs_of(elements, motion, Gaps::Padding)
-            };
-            if elements.is_covered_by(&runs) && (is_all_listed || motion == Motion::TO) {
+        // What the array's own entry can move, and the members for the rest.
+        let (mut moved_whole, mut members) = (Motion::empty(), Vec::new());
+        for motion in Motion::all() {
+            let gaps = if motion == Motion::TO { Gaps::Small } else { Gaps::Padding };
+            let runs = self.runs_of(elements, motion, gaps);
+            if elements.is_covered_by(&runs) {
                 moved_whole |= motion;
-            } else if let ([inner], true) = (&listed[..], elements.is_covered_by(&runs)) {
-                let entry = self.without_outer_padding(elements, inner, motion);
-                scope.steps.extend(self.append_one(entry));
-            } else if motion == Motion::ALWAYS_TO {
-                let then = self.strided_runs(elements, &runs, Flags::TO, whole.holds_pointer);
-                scope.last.extend(self.if_in_one_block(elements, then, Vec::new()));
-            } else if motion.moves_out() && elements.size <= GATHERED_ELEMENT_BYTES {
-                for run in &runs {
-                    self.gather(scope, body, elements, run, motion.flags());
-                }
             } else {
-                for run in &runs {
-                    let size = Size::bytes(run.len);
-                    pieces.push(self.element_piece(elements, run.start, size, motion.flags()));
-                }
+                let flags =
+                    motion.flags() | Flags::MEMBER_OF | (whole.request.flags & Flags::OF_MEMBERS);
+                members.extend(self.in_each_element(elements, &runs, flags));
             }
         }
-        for range in varying {
+        let piece = |range: &Range| {
             let motion = range.request.motion - (moved_whole & Motion::TO);
-            let mut piece = self.element_piece(elements, range.start, range.size, motion.flags());
-            let is_refreshed = motion.contains(Motion::ALWAYS_TO) && range.holds_pointer;
-            piece.handling.set(Handling::REFRESH, is_refreshed);
-            pieces.push(piece);
-        }
-        self.copies_in_late |=
-            whole.holds_pointer && pieces.iter().any(|piece| piece.flags.contains(Flags::TO));
+            self.element_piece(elements, range.start, range.size, motion.flags())
+        };
+        let pieces = varying.iter().map(piece).collect();
         body.steps.extend(self.append(pieces));
 
+        // One element on its own gets only the bytes that the mapper lists, and may be present so.
+        let listed = self.merge_runs(elements.own.iter(), None, Gaps::Padding);
         let mut range = Range { request: whole.request.with_motion(moved_whole), ..whole.clone() };
-        if !is_all_listed {
+        if !elements.is_covered_by(&listed) {
             range.request.flags |= Flags::IMPLICIT;
             range.unlisted_prefix = listed.first().map_or(0, |first| first.start.constant);
+            members.extend(self.listed_part(elements, &listed));
         }
+        scope.steps.extend(self.append(members));
         scope.ranges.push(range);
     }
 
-    /// A member that moves the array but for the padding at its two ends, which may be absent.
-    fn without_outer_padding(
-        &mut self,
-        elements: &Elements,
-        listed: &Run,
-        motion: Motion,
-    ) -> Entry {
-        let (whole, begin) = (&elements.whole, elements.first.plus(listed.start.constant));
-        let size = Size::bytes(self.span_of(elements, listed.len));
-        if motion == Motion::ALWAYS_TO {
-            return Entry {
-                handling: Handling::REFRESH,
-                ..self.piece(whole, begin, size, Flags::LITERAL)
-            };
-        }
-        let guard = self.member_guard(whole.block.base, motion.flags()).or(whole.block.guard);
-        Entry { guard, ..self.piece(whole, begin, size, motion.flags()) }
+    /// A member from the first listed byte to the last, which must not be present only in part.
+    fn listed_part(&mut self, elements: &Elements, listed: &[Run]) -> Option<Entry> {
+        let (first, end) = (listed.first()?.start.constant, listed.last()?.end().constant);
+        let size = Size::bytes(self.span_of(elements, end - first));
+        (self.enters() && !elements.whole.request.flags.contains(Flags::IMPLICIT))
+            .then(|| self.piece(&elements.whole, elements.first.plus(first), size, Flags::empty()))
     }
 
     fn update_elements(&mut self, scope: &mut Scope, elements: &Elements) {
-        let whole = &elements.whole;
-        let flags = whole.request.update_flags();
-        let merged = self.runs_of(elements, Motion::all(), Gaps::Padding);
-        let mut separate: Vec<_> = elements.own.iter().filter_map(Run::of).collect();
-        separate.sort_unstable_by_key(|run| (run.start, run.len));
-        separate.dedup_by_key(|run| (run.start, run.len));
-
-        let is_whole =
-            elements.is_covered_by(&merged) && elements.along.stride == elements.size.into();
-        if is_whole && whole.owner.is_some() {
+        let (whole, runs) = (&elements.whole, self.runs_of(elements, Motion::all(), Gaps::Padding));
+        if elements.is_covered_by(&runs) && elements.along.stride == elements.size.into() {
             scope.ranges.push(whole.clone());
-            return;
-        }
-        let otherwise = self.strided_runs(elements, &separate, flags, false);
-        if !is_whole && merged.len() == separate.len() && !whole.holds_pointer {
-            scope.last.extend(otherwise);
-            return;
-        }
-        let then = if is_whole {
-            let entry = self.update_entry(whole, whole.start, whole.size, [whole.source]);
-            self.append_one(entry)
         } else {
-            self.strided_runs(elements, &merged, flags, whole.holds_pointer)
-        };
-        scope.last.extend(self.if_in_one_block(elements, then, otherwise));
+            let entries = self.in_each_element(elements, &runs, whole.request.update_flags());
+            scope.steps.extend(self.append(entries));
+        }
     }
 
-    fn strided_runs(
-        &mut self,
-        elements: &Elements,
-        runs: &[Run],
-        flags: Flags,
-        direct: bool,
-    ) -> Vec<Step> {
-        let step = |run: &Run| {
+    fn in_each_element(&mut self, elements: &Elements, runs: &[Run], flags: Flags) -> Vec<Entry> {
+        let entry = |run: &Run| {
             let begin = elements.first.plus(run.start.constant);
-            self.strided(&elements.whole, begin, run.len.into(), &[elements.along], flags, direct)
+            self.strided(&elements.whole, begin, run.len.into(), vec![elements.along], flags)
         };
-        runs.iter().map(step).collect()
-    }
-
-    /// Merged pieces that are only partly present would not be copied at all.
-    fn if_in_one_block(
-        &mut self,
-        elements: &Elements,
-        then: Vec<Step>,
-        otherwise: Vec<Step>,
-    ) -> Option<Step> {
-        let runs = || elements.own.iter().filter_map(Run::of);
-        let low = runs().map(|run| run.start.constant).min().filter(|_| !then.is_empty())?;
-        let high = runs().map(|run| run.start.constant + run.len).max()?;
-        // A whole array is copied with the padding at its ends.
-        let (low, high) =
-            if matches!(then[..], [Step::Append(_)]) { (0, elements.size) } else { (low, high) };
-        let (begin, span) = (elements.first.plus(low), self.span_of(elements, high - low));
-        let end = self.terms.add(begin, span);
-        let whole = self.terms.intern(Term::InOneBlock(begin, end));
-        Some(Step::If {
-            condition: self.terms.guarded(elements.whole.block.guard, whole),
-            then,
-            otherwise,
-        })
+        runs.iter().map(entry).collect()
     }
 }

@@ -3,7 +3,6 @@
 use super::{Motion, Range};
 use crate::OffloadMappingFlags as Flags;
 use crate::clause::BinaryOp;
-use crate::layout::TypeId;
 use crate::plan::lower::{Gaps, Run};
 use crate::plan::planning::Planning;
 use crate::plan::resolve::Dimension;
@@ -11,8 +10,7 @@ use crate::plan::{Entry, Quantity, Size};
 
 pub(super) struct Elements {
     pub whole: Range,
-    /// The type and the size of one element.
-    pub ty: TypeId,
+    /// The size of one element.
     pub size: i64,
     /// The address of the first element.
     pub first: Quantity,
@@ -45,8 +43,7 @@ impl Planning<'_> {
         flags: Flags,
     ) -> Entry {
         let begin = self.terms.add(elements.current, start);
-        let guard = self.member_guard(elements.whole.block.base, flags);
-        Entry { guard, ..self.piece(&elements.whole, begin, size, flags) }
+        self.piece(&elements.whole, begin, size, flags)
     }
 
     /// The bytes from the start of the first element's piece to the end of the last one's.

@@ -5,13 +5,13 @@ use rustc_hash::FxHashSet;
 use super::{Range, Role, Scope, Subject};
 use crate::ErrorCode;
 use crate::abi::structs::POINTER_BYTES;
-use crate::clause::DirectiveKind::{Data, EnterData, Target};
+use crate::clause::DirectiveKind::{Data, EnterData};
 use crate::clause::{BinaryOp, Category, DefaultMap, Iteration, MapItem};
 use crate::error::{Result, error};
 use crate::limits;
 use crate::plan::planning::Planning;
 use crate::plan::resolve::Names;
-use crate::plan::{Handling, Local, Quantity, Size};
+use crate::plan::{Local, Quantity, Size};
 
 /// Missing the array costs entries but changes no result, so the search need not be quadratic.
 const NEARBY_ITEMS: usize = 64;
@@ -143,10 +143,16 @@ impl<'a> Planning<'a> {
             )
         });
         let kind = self.kind();
+        let variables = body.ranges.iter().filter_map(|range| range.block.variable);
+        let whole_variables: FxHashSet<_> = variables
+            .filter(|&index| {
+                maps_unlisted && !self.maps_only_its_pointers(&self.directive.operands[index])
+            })
+            .collect();
         // A pointer goes with the other members that are listed of its element.
         let listed = body.ranges.iter().filter(|range| range.role == Role::Listed);
         let with_members: FxHashSet<_> = listed.map(|range| range.block.base).collect();
-        let (terms, iterated) = (&self.terms, &mut self.joins.iterated);
+        let (terms, iterated) = (&self.terms, &mut self.placements.iterated);
         body.ranges.retain(|range| {
             // A pointer that always counts as null gives a constant base, wherever it lies itself.
             let pointer =
@@ -160,26 +166,22 @@ impl<'a> Planning<'a> {
             }
             if !with_members.contains(&range.block.base)
                 && range.role == Role::Supporting
-                && is_mapped_anyway(range, scope, maps_unlisted)
+                && is_mapped_anyway(range, scope, &whole_variables)
             {
                 return false;
             }
             // Other pieces may leave one by one, and the first would take the block with it.
             let stay_together =
                 in_mapper || (range.holds_pointer && range.size == Size::bytes(POINTER_BYTES));
-            *iterated.entry(range.block.base).or_default() |= match kind {
-                Target => Handling::JOIN_ABSENT,
-                Data => Handling::JOIN_ADJACENT,
-                EnterData if stay_together => Handling::JOIN_ADJACENT,
-                _ => Handling::empty(),
-            };
+            *iterated.entry(range.block.base).or_default() |=
+                kind == Data || (kind == EnterData && stay_together);
             true
         });
     }
 }
 
 /// Whether a pointer that differs from round to round lies in an array that is mapped as a whole.
-fn is_mapped_anyway(pointer: &Range, scope: &Scope, maps_unlisted: bool) -> bool {
+fn is_mapped_anyway(pointer: &Range, scope: &Scope, whole_variables: &FxHashSet<usize>) -> bool {
     let variable = pointer.block.variable.filter(|_| pointer.block.depth == 0);
     let holds = |range: &Range| match pointer.member_array {
         _ if range.block.base != pointer.block.base || range.role != Role::Listed => false,
@@ -190,6 +192,6 @@ fn is_mapped_anyway(pointer: &Range, scope: &Scope, maps_unlisted: bool) -> bool
             .is_some_and(|(at, len)| at >= 0 && at + size as i64 <= len),
         _ => false,
     };
-    variable.is_some_and(|index| maps_unlisted && !scope.listed.contains(&index))
+    variable.is_some_and(|index| whole_variables.contains(&index) && !scope.listed.contains(&index))
         || scope.ranges.iter().rev().take(NEARBY_ITEMS).any(holds)
 }

@@ -46,7 +46,7 @@ impl<'a> Planning<'a> {
 
     /// Whether a default mapper applies to the type, its elements or its members. Nothing says which
     /// member of a union is live, so none of those does.
-    pub(super) fn uses_mappers(&mut self, id: TypeId) -> bool {
+    pub fn uses_mappers(&mut self, id: TypeId) -> bool {
         let Some(mappers) = self.config.mappers.filter(|mappers| !mappers.is_empty()) else {
             return false;
         };
@@ -82,7 +82,7 @@ impl<'a> Planning<'a> {
         if !self.check_items(mapper) {
             return Ok(());
         }
-        self.blank_if_absent(&mut value);
+        self.blank_if_absent(&mut value)?;
         let items: SmallVec<[_; 8]> = mapper.items.iter().collect();
         self.expand_items(
             scope,

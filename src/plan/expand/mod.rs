@@ -3,7 +3,6 @@
 
 mod array;
 mod elements;
-mod gather;
 mod iterator;
 mod mapper;
 mod partly;
@@ -23,7 +22,7 @@ use super::planning::Planning;
 use super::resolve::{Block, Located, Names, Owner};
 use super::{Entry, Local, Quantity, Size, Step};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::{DirectiveKind, Item, MapItem, Mapper, Modifiers, PlaceKind};
+use crate::clause::{DirectiveKind, Item, MapItem, Mapper, PlaceKind};
 use crate::error::{Result, error};
 
 /// Bytes of one block that a list item asks for.
@@ -79,8 +78,6 @@ pub(super) struct Scope {
     pub ranges: Vec<Range>,
     /// Steps that come after the ranges' entries.
     pub steps: Vec<Step>,
-    /// Updates that happen at once, so they wait until all bounds have been read.
-    pub last: Vec<Step>,
     /// The variables whose own storage is listed, and those at which some path starts.
     pub listed: FxHashSet<usize>,
     pub followed: FxHashSet<usize>,
@@ -105,12 +102,6 @@ impl<'a> Planning<'a> {
         }
         // Iterators come after the items that may hold their pointers.
         valid.sort_by_key(|each| !each.clause.iterators.is_empty());
-        for each in valid.iter().filter(|each| each.clause.modifiers.contains(Modifiers::OMPX_HOLD))
-        {
-            let block =
-                self.locate(&each.item.place, &Names::default()).map(|located| located.block.base);
-            self.held_blocks.extend(block);
-        }
         // Each loop must know whether a later one stops a variable from being mapped implicitly.
         for each in valid.iter().filter(|each| !each.clause.iterators.is_empty()).skip(1) {
             scope.listed.extend(self.listed_variable(each));
@@ -229,15 +220,11 @@ impl<'a> Planning<'a> {
         &mut self,
         scope: &mut Scope,
         mut located: Located,
-        mut subject: Subject<'_>,
+        subject: Subject<'_>,
         mapper: Option<&str>,
     ) -> Result<()> {
         let (item, is_update) = (subject.item, self.kind() == DirectiveKind::Update);
         self.expect_address(&located, item)?;
-        // Everything is present under unified memory, which the runtime forgets in an update.
-        if is_update && self.config.unified_memory {
-            subject.request.flags -= Flags::PRESENT;
-        }
         if located.assumed_size && is_update {
             return Err(error!(MissingLength, "the length of `{item}` is not known")
                 .with_help("give the section a length"));
@@ -252,11 +239,6 @@ impl<'a> Planning<'a> {
         let mapper = self.find_mapper(&located, mapper.unwrap_or(Mapper::DEFAULT), item)?;
         let has_mappers =
             mapper.is_some() || (located.view.is_none() && self.uses_mappers(located.ty));
-        // These add members before their unit is known, which must look at the count that it takes.
-        if (has_mappers || located.view.is_some()) && self.held_blocks.contains(&located.block.base)
-        {
-            subject.request.flags |= Flags::OMPX_HOLD;
-        }
         if located.view.is_some() && !is_update {
             return self.add_view(scope, &located, subject);
         }
@@ -305,9 +287,10 @@ impl<'a> Planning<'a> {
         })
     }
 
-    /// A member entry for some bytes inside a range, which can stand anywhere after that range's own.
+    /// A member entry for some bytes inside a range.
     fn piece(&self, range: &Range, begin: Quantity, size: Size, flags: Flags) -> Entry {
         let flags = flags | Flags::MEMBER_OF | (range.request.flags & Flags::OF_MEMBERS);
-        Entry { guard: range.block.guard, ..Entry::new(begin, begin, size, flags, [range.source]) }
+        let Block { base, guard, .. } = range.block;
+        Entry { guard, ..Entry::new(base, begin, size, flags, [range.source]) }
     }
 }

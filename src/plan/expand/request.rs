@@ -2,7 +2,6 @@
 
 use crate::OffloadMappingFlags as Flags;
 use crate::clause::{DirectiveKind, MapClause, MapType, Modifiers};
-use crate::plan::Handling;
 use crate::plan::check::map_types;
 
 bitflags::bitflags! {
@@ -40,7 +39,8 @@ pub(in crate::plan) struct Request {
     pub motion: Motion,
     /// DELETE, PRESENT, CLOSE, OMPX_HOLD and IMPLICIT.
     pub flags: Flags,
-    pub handling: Handling,
+    /// As in [`Entry`](crate::plan::Entry).
+    pub may_be_empty: bool,
     pub attach_always: bool,
 }
 
@@ -68,10 +68,6 @@ impl Request {
             may_out && matches!(ty, MapType::From | MapType::ToFrom),
         );
         let mut flags = inherited - Flags::ALWAYS;
-        if always {
-            // IMPLICIT would let the copy run past a block that is only partly present.
-            flags -= Flags::IMPLICIT;
-        }
         for (modifier, flag) in [
             (Modifiers::PRESENT, Flags::PRESENT),
             (Modifiers::CLOSE, Flags::CLOSE),
@@ -84,12 +80,10 @@ impl Request {
         if ty == MapType::Delete {
             flags |= Flags::DELETE;
         }
-        let handling =
-            outer.map_or(Handling::empty(), |outer| outer.handling & Handling::MAY_BE_EMPTY);
         Self {
             motion,
             flags,
-            handling,
+            may_be_empty: outer.is_some_and(|outer| outer.may_be_empty),
             attach_always: clause.modifiers.contains(Modifiers::ATTACH_ALWAYS)
                 || outer.is_some_and(|outer| outer.attach_always),
         }
@@ -102,14 +96,14 @@ impl Request {
         Self {
             motion: if copy_in { Motion::TO } else { Motion::empty() },
             flags,
-            handling: Handling::empty(),
+            may_be_empty: false,
             attach_always: false,
         }
     }
 
     /// For a mapper's pointee.
     pub fn maybe_empty(self) -> Self {
-        Self { handling: self.handling | Handling::MAY_BE_EMPTY, ..self }
+        Self { may_be_empty: true, ..self }
     }
 
     /// The type of an entry of `target update`.

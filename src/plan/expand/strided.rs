@@ -1,12 +1,11 @@
-//! Updates of places that need not be contiguous.
+//! Places that need not be contiguous.
 
 use super::{Range, Scope, Subject};
 use crate::OffloadMappingFlags as Flags;
-use crate::clause::BinaryOp::Equal;
 use crate::error::Result;
 use crate::plan::planning::Planning;
-use crate::plan::resolve::{Dimension, Located};
-use crate::plan::{Entry, Quantity, Size, Step, Strided};
+use crate::plan::resolve::Located;
+use crate::plan::{Axis, Entry, Quantity, Size};
 
 impl Planning<'_> {
     pub(super) fn add_update(
@@ -22,45 +21,26 @@ impl Planning<'_> {
             scope.ranges.push(self.range(&located, subject)?);
         } else {
             let range = self.range_of(&located, Size::bytes(0), subject)?;
-            let step = self.update_pieces(&range, &located, size, subject.request.update_flags());
-            scope.last.push(step);
+            let entry = self.pieces_of(&range, &located, size, subject.request.update_flags());
+            scope.steps.extend(self.append_one(entry));
         }
         Ok(())
     }
 
-    /// Updates a place in pieces as long as they can be, at run time if need be.
-    pub(super) fn update_pieces(
+    /// The entry that copies a place's elements, which are `size` bytes long, and not their gaps.
+    pub(super) fn pieces_of(
         &mut self,
         range: &Range,
         located: &Located,
         size: Quantity,
         flags: Flags,
-    ) -> Step {
-        let (len, dimensions) = self.join_pieces(located, size);
-        let begin = self.address(located);
-        self.strided(range, begin, len, &dimensions, flags, false)
-    }
-
-    /// The length of a piece, and the dimensions that are left, once each dimension whose elements
-    /// follow one another has become part of the piece. A view's order is known only at run time.
-    pub(super) fn join_pieces(
-        &mut self,
-        located: &Located,
-        size: Quantity,
-    ) -> (Quantity, Vec<Dimension>) {
-        let terms = &mut self.terms;
-        let (mut len, mut dimensions) = (size, located.dimensions.to_vec());
-        let rank = dimensions.len();
-        let other_order = 1..if located.view.is_some() { rank } else { 0 };
-        for index in (0..rank).rev().chain(other_order) {
-            let Dimension { count, stride } = &mut dimensions[index];
-            let follows = terms.binary(Equal, *stride, len);
-            let joined = terms.checked_mul(*count, len);
-            len = terms.select(follows, joined, len);
-            *count = terms.select(follows, 1.into(), *count);
+    ) -> Entry {
+        let (mut len, mut axes) = (size, located.dimensions.to_vec());
+        if let Some(last) = axes.pop_if(|last| last.stride == size) {
+            len = self.terms.checked_mul(last.count, size);
         }
-        dimensions.retain(|dimension| dimension.count != 1.into());
-        (len, dimensions)
+        let begin = self.address(located);
+        self.strided(range, begin, len, axes, flags)
     }
 
     pub(super) fn strided(
@@ -68,18 +48,11 @@ impl Planning<'_> {
         range: &Range,
         begin: Quantity,
         len: Quantity,
-        along: &[Dimension],
+        axes: Vec<Axis>,
         flags: Flags,
-        direct: bool,
-    ) -> Step {
-        let first = Entry {
-            guard: range.block.guard,
-            ..Entry::new(begin, begin, Size::bytes(len), flags, [range.source])
-        };
-        Step::Strided(Box::new(Strided {
-            first,
-            axes: along.iter().map(|each| (each.count, each.stride)).collect(),
-            direct,
-        }))
+    ) -> Entry {
+        let entry =
+            Entry::new(begin, begin, Size::bytes(len), flags | Flags::NON_CONTIG, [range.source]);
+        Entry { axes, guard: range.block.guard, ..entry }
     }
 }

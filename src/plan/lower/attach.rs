@@ -5,7 +5,7 @@ use crate::abi::structs::POINTER_BYTES;
 use crate::clause::{DirectiveKind, PlaceKind};
 use crate::plan::expand::Range;
 use crate::plan::planning::Planning;
-use crate::plan::{Entry, Handling, Pointee, Quantity, Size, Terms, Walk};
+use crate::plan::{Entry, Pointee, Quantity, Size, Terms, Walk};
 
 /// The walk that maps these ranges, if no entry of their own does.
 pub(super) fn walk_of(ranges: &[Range]) -> Option<u32> {
@@ -26,15 +26,14 @@ impl Planning<'_> {
         let is_linked = ranges[0].block.depth == 0;
         if is_linked && self.may_be_partly_present(head, ranges) {
             // ATTACH would look only at the first byte, which may lie outside the present part.
-            let entry = head.member(Flags::IMPLICIT);
-            return Some(Entry { base: address, flags: entry.flags | Flags::PTR_AND_OBJ, ..entry });
+            let flags = (head.flags & Flags::OF_MEMBERS) | Flags::MEMBER_OF | Flags::PTR_AND_OBJ;
+            return Some(Entry { base: address, flags, ..head.clone() });
         }
 
         // A `link` variable must be reachable, whatever has made it present.
         let always = is_linked || ranges.iter().any(|range| range.request.attach_always);
         let mut flags = Flags::ATTACH;
         flags.set(Flags::ALWAYS, always);
-        flags.set(Flags::LITERAL, !self.config.runtime.has_attach_entries());
         let own = ranges.iter().filter(|range| range.role.walk().is_none());
         let unlisted = own.map(|range| range.unlisted_prefix).min().unwrap_or(0);
         let first = first_mapped(&mut self.terms, head.begin, head.size, unlisted);
@@ -42,8 +41,6 @@ impl Planning<'_> {
             Entry::new(address, first, Size::bytes(POINTER_BYTES), flags, head.sources.clone());
         entry.guard = head.guard;
         entry.pointee = Some(Pointee { size: head.size, walk: walk_of(ranges) });
-        // PTR_AND_OBJ cannot attach a pointer that stays on the host.
-        entry.handling.set(Handling::FUSIBLE, !self.config.unified_memory);
         Some(entry)
     }
 
@@ -55,16 +52,12 @@ impl Planning<'_> {
         self.kind() == DirectiveKind::Target
             && head.flags.contains(Flags::IMPLICIT)
             && ranges.iter().any(is_whole)
-            && !self.joins.iterated.contains_key(&head.base)
+            && !self.placements.iterated.contains_key(&head.base)
     }
 
     /// Gives the ATTACH entries what was not known when they were made.
     pub fn finish_attachments(&mut self, walks: &[Walk]) {
         for entry in &mut self.entries {
-            // The runtime skips a copy over an attached pointer.
-            if self.copies_in_late {
-                entry.handling -= Handling::FUSIBLE;
-            }
             if let Some(Pointee { size, walk: Some(walk) }) = entry.pointee {
                 let unlisted = walks[walk as usize].first_byte;
                 entry.begin = first_mapped(&mut self.terms, entry.begin, size, unlisted);

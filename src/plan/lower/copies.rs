@@ -4,13 +4,12 @@ use super::runs::{Gaps, SMALL_GAP};
 use crate::OffloadMappingFlags as Flags;
 use crate::plan::expand::{Motion, Range};
 use crate::plan::planning::Planning;
-use crate::plan::{Handling, Quantity, Size, Sources};
+use crate::plan::{Quantity, Size, Sources};
 
 pub(super) struct Transfer {
     pub start: Quantity,
     pub size: Size,
     pub flags: Flags,
-    pub handling: Handling,
     pub sources: Sources,
 }
 
@@ -21,26 +20,21 @@ enum Purpose {
     Out,
     AlwaysIn,
     AlwaysOut,
-    /// An attached pointer makes the runtime skip an `always` copy, so those bytes are refreshed
-    /// where they are present, and copied in as usual where they are not.
-    Refresh,
     /// Moves nothing. A length that no entry carried would go unchecked.
     CheckLength,
 }
 
 impl Purpose {
-    const ALL: [Self; 6] =
-        [Self::In, Self::Out, Self::AlwaysIn, Self::AlwaysOut, Self::Refresh, Self::CheckLength];
+    const ALL: [Self; 5] =
+        [Self::In, Self::Out, Self::AlwaysIn, Self::AlwaysOut, Self::CheckLength];
 
     fn is_wanted_by(self, range: &Range, hull: (Quantity, Size)) -> bool {
         let motion = range.request.motion;
-        let always_in = motion.contains(Motion::ALWAYS_TO);
         match self {
-            Self::In => motion.contains(Motion::TO) || (always_in && range.holds_pointer),
+            Self::In => motion.contains(Motion::TO),
             Self::Out => motion.contains(Motion::FROM),
-            Self::AlwaysIn => always_in && !range.holds_pointer,
+            Self::AlwaysIn => motion.contains(Motion::ALWAYS_TO),
             Self::AlwaysOut => motion.contains(Motion::ALWAYS_FROM),
-            Self::Refresh => always_in && range.holds_pointer,
             Self::CheckLength => {
                 range.end().is_none() && (range.start, range.size) != hull && !motion.moves_out()
             }
@@ -57,11 +51,9 @@ impl Purpose {
             Self::Out => Flags::FROM,
             Self::AlwaysIn => Flags::TO | Flags::ALWAYS,
             Self::AlwaysOut => Flags::FROM | Flags::ALWAYS,
-            Self::Refresh | Self::CheckLength => Flags::LITERAL,
+            Self::CheckLength => Flags::empty(),
         };
-        let handling =
-            if matches!(self, Self::Refresh) { Handling::REFRESH } else { Handling::empty() };
-        Transfer { start, size, flags, handling, sources }
+        Transfer { start, size, flags, sources }
     }
 }
 
@@ -110,8 +102,7 @@ impl Planning<'_> {
 /// Makes one transfer of those that move the same bytes in and out.
 fn join_directions(copies: &mut Vec<Transfer>) {
     let key = |copy: &Transfer| {
-        let manner = copy.flags & (Flags::ALWAYS | Flags::LITERAL);
-        (copy.start, copy.size.count, copy.size.unit, manner.bits(), copy.handling.bits())
+        (copy.start, copy.size.count, copy.size.unit, copy.flags.contains(Flags::ALWAYS))
     };
     copies.sort_unstable_by_key(key);
     copies.dedup_by(|later, kept| {

@@ -96,7 +96,7 @@ impl Planning<'_> {
                 }
                 // Pieces under an iterator may lie inside an item of another scope.
                 Some(outer)
-                    if self.enters() && !self.joins.iterated.contains_key(&outer.origin.0) =>
+                    if self.enters() && !self.placements.iterated.contains_key(&outer.origin.0) =>
                 {
                     let [first, second] = [outer, next]
                         .map(|each| self.items[groups[each.group][0].source as usize].clone());

@@ -5,12 +5,13 @@ mod attach;
 mod copies;
 mod footprint;
 mod group;
-mod joins;
+mod placement;
 mod runs;
+mod siblings;
 mod unit;
 mod update;
 
-pub(super) use joins::{Joins, without_sibling_marks};
+pub(super) use placement::Placements;
 pub(super) use runs::{Gaps, Run};
 pub(super) use unit::Unit;
 
@@ -18,29 +19,21 @@ use self::group::group;
 use super::expand::{Range, Scope};
 use super::planning::Planning;
 use super::sharing::Wanted;
-use super::{CapturePlan, Entry, Handling, Step};
+use super::{CapturePlan, Entry, Step};
 use crate::OffloadMappingFlags as Flags;
 use crate::clause::DirectiveKind;
 
 impl Planning<'_> {
     /// Lowers a scope that may run many times, so that its entries have no fixed positions.
     pub fn lower_repeated(&mut self, scope: Scope) -> Vec<Step> {
-        let Scope { ranges, steps, last, .. } = scope;
-        let first = if self.kind() == DirectiveKind::Update {
-            self.lower_update(ranges)
+        let Scope { ranges, steps, .. } = scope;
+        let (entries, placements) = if self.kind() == DirectiveKind::Update {
+            (self.lower_update(ranges), Vec::new())
         } else {
-            let (mut units, mut entries) = (self.units(ranges), Vec::new());
-            self.mark_joins(&mut units, true);
-            for mut unit in units {
-                entries.extend(unit.attachment());
-                let Unit { mut head, members, misaligned, maps: true, .. } = unit else { continue };
-                head.handling.set(Handling::PAD, misaligned);
-                entries.push(head);
-                entries.extend(members);
-            }
-            Vec::from_iter(self.append(entries))
+            let (units, placements) = self.units(ranges, true);
+            (self.entries_of(units, |_| Flags::MEMBER_OF), placements)
         };
-        first.into_iter().chain(steps).chain(last).collect()
+        self.append(entries).into_iter().chain(placements).chain(steps).collect()
     }
 
     /// Lowers the directive's own scope, whose entries start the list.
@@ -49,47 +42,55 @@ impl Planning<'_> {
         scope: Scope,
         wanted: Vec<Wanted>,
     ) -> (Vec<Step>, Vec<CapturePlan>) {
-        let Scope { ranges, mut steps, last, .. } = scope;
+        let Scope { ranges, mut steps, .. } = scope;
         steps.extend(self.recursion.has_walks().then_some(Step::Walks));
         if self.kind() == DirectiveKind::Update {
-            let first = self.lower_update(ranges);
-            return (first.into_iter().chain(steps).chain(last).collect(), Vec::new());
+            let entries = self.lower_update(ranges);
+            return (self.append(entries).into_iter().chain(steps).collect(), Vec::new());
         }
-        let mut units = self.units(ranges);
-        units.retain(|unit| unit.maps || self.enters());
-        self.mark_joins(&mut units, false);
-        // An entry that does not count must come after the one that does, or its block is never freed.
-        let (captures, mut closing) = self.pass_variables(&mut units, wanted);
-
-        let mut entries = Vec::with_capacity(closing.len() + 2 * units.len());
-        for mut unit in units {
-            match unit.attachment() {
-                // It counts, so it must come after every copy.
-                Some(entry) if entry.flags.contains(Flags::PTR_AND_OBJ) => closing.push(entry),
-                attachment => entries.extend(attachment),
-            }
-            let Unit { head, mut members, misaligned, maps: true, .. } = unit else { continue };
-            // The runtime pads a block for the member that comes right after it and names it.
-            if misaligned && members.is_empty() {
-                members.push(head.member(Flags::empty()));
-            }
-            // Past the field's range the plan is refused for its size.
-            let parent = Flags::member_of(entries.len()).unwrap_or(Flags::MEMBER_OF);
-            entries.push(head);
-            let adopt =
-                |member: Entry| Entry { flags: member.flags.with_member_of(parent), ..member };
-            entries.extend(members.into_iter().map(adopt));
-        }
-        if steps.is_empty() {
-            entries.append(&mut closing);
+        let (mut units, mut placements) = self.units(ranges, false);
+        let (captures, mut arguments) = self.pass_variables(&mut units, wanted, &mut placements);
+        // Past the field's range the plan is refused for its size.
+        let mut entries =
+            self.entries_of(units, |head| Flags::member_of(head).unwrap_or(Flags::MEMBER_OF));
+        if steps.is_empty() && placements.is_empty() {
+            entries.append(&mut arguments);
         }
         let first = self.append(entries);
-        (first.into_iter().chain(steps).chain(self.append(closing)).chain(last).collect(), captures)
+        (
+            first
+                .into_iter()
+                .chain(placements)
+                .chain(steps)
+                .chain(self.append(arguments))
+                .collect(),
+            captures,
+        )
     }
 
-    fn units(&mut self, ranges: Vec<Range>) -> Vec<Unit> {
+    /// The units of a scope, and the steps that say where their storage must lie.
+    fn units(&mut self, ranges: Vec<Range>, is_repeated: bool) -> (Vec<Unit>, Vec<Step>) {
         let mut groups = group(ranges);
         self.absorb_contained(&mut groups);
-        groups.iter().filter(|ranges| !ranges.is_empty()).map(|ranges| self.unit(ranges)).collect()
+        groups.retain(|ranges| !ranges.is_empty());
+        let units: Vec<_> = groups.iter().map(|ranges| self.unit(ranges)).collect();
+        let placements = self.place(&units, &groups, is_repeated);
+        (units, placements)
+    }
+
+    /// Each head, its members and its attachment. `parent` gives the field that names a position.
+    fn entries_of(&self, units: Vec<Unit>, parent: impl Fn(usize) -> Flags) -> Vec<Entry> {
+        let mut entries = Vec::with_capacity(2 * units.len());
+        for Unit { head, members, maps, attachment } in units {
+            if maps {
+                let parent = parent(entries.len());
+                entries.push(head);
+                let adopt =
+                    |member: Entry| Entry { flags: member.flags.with_member_of(parent), ..member };
+                entries.extend(members.into_iter().map(adopt));
+            }
+            entries.extend(attachment);
+        }
+        entries
     }
 }

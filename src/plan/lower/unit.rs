@@ -4,38 +4,21 @@ use smallvec::SmallVec;
 
 use super::attach::walk_of;
 use super::copies::Transfer;
-use super::joins::Part;
 use crate::OffloadMappingFlags as Flags;
-use crate::abi::structs::PADDED_ALIGN;
 use crate::clause::{BinaryOp, DirectiveKind};
-use crate::error::error;
 use crate::plan::expand::{Range, Role};
 use crate::plan::planning::Planning;
-use crate::plan::{Entry, Handling, Quantity, Size, Sources};
+use crate::plan::{Entry, Quantity, Size, Sources};
 
 pub(in crate::plan) struct Unit {
     /// Covers all the ranges, and takes the reference.
     pub head: Entry,
     /// The copies that the head cannot make. They name no parent yet.
     pub members: Vec<Entry>,
-    /// Whether a block that starts at the head's first byte would misalign something in it.
-    pub misaligned: bool,
     /// Whether the head and members are needed, and not only the attachment.
     pub maps: bool,
-    pub(super) part: Option<Part>,
-    attachment: Option<Entry>,
-}
-
-impl Unit {
-    /// The entry that attaches the pointer to these bytes. An ATTACH goes right before the head.
-    pub fn attachment(&mut self) -> Option<Entry> {
-        let mut entry = self.attachment.take()?;
-        // The runtime does not pad for PTR_AND_OBJ, and a parameter keeps its base.
-        if !self.maps || self.misaligned || self.head.carries.is_some() {
-            entry.handling -= Handling::FUSIBLE;
-        }
-        Some(entry)
-    }
+    /// The entry that attaches the pointer to these bytes.
+    pub attachment: Option<Entry>,
 }
 
 impl Planning<'_> {
@@ -55,14 +38,7 @@ impl Planning<'_> {
             && start == 0.into()
             && !head.flags.contains(Flags::PRESENT);
         let maps = !is_look_up && !is_queued;
-        Unit {
-            attachment: self.attachment(&head, all),
-            part: self.part(&head, all).filter(|_| maps),
-            head,
-            members,
-            misaligned: self.enters() && !filled.is_empty() && self.is_misaligned(ranges, start),
-            maps,
-        }
+        Unit { attachment: self.attachment(&head, all), head, members, maps }
     }
 
     /// The entries for `all` of a unit's ranges, of which `ranges` make up its hull.
@@ -74,9 +50,7 @@ impl Planning<'_> {
         size: Size,
     ) -> (Entry, Vec<Entry>) {
         // What is asked of a mapper's empty pointee must not reach the other ranges.
-        let is_heeded = |range: &&Range| {
-            !range.is_empty() || !range.request.handling.contains(Handling::MAY_BE_EMPTY)
-        };
+        let is_heeded = |range: &&Range| !range.is_empty() || !range.request.may_be_empty;
         let mut flags: Flags =
             all.iter().filter(is_heeded).map(|range| range.request.flags).collect();
         // The ranges that span the hull, or failing those all, say whether it may be partly present.
@@ -87,9 +61,6 @@ impl Planning<'_> {
             Flags::IMPLICIT,
             deciding.all(|range| range.request.flags.contains(Flags::IMPLICIT)),
         );
-        let mut handling: Handling = all.iter().map(|range| range.request.handling).collect();
-        handling
-            .set(Handling::HOLDER, self.enters() && ranges.iter().any(|range| range.holds_pointer));
         let listed = all.iter().filter(|range| range.role != Role::Supporting);
         let mut sources: Sources = listed.map(|range| range.source).collect();
         if sources.is_empty() {
@@ -97,29 +68,21 @@ impl Planning<'_> {
         }
 
         let mut copies = self.copies(ranges, (start, size));
-        let head_can_make =
-            |copy: &Transfer| (copy.start, copy.size) == (start, size) && copy.handling.is_empty();
+        let head_can_make = |copy: &Transfer| (copy.start, copy.size) == (start, size);
         if let Some(at) = copies.iter().position(head_can_make) {
             flags |= copies.remove(at).flags;
         }
 
         let block = &all[0].block;
-        let mut entry = |Transfer { start, size, flags, handling, sources }| {
+        let mut entry = |Transfer { start, size, flags, sources }| {
             let begin = self.terms.add(block.base, start);
-            Entry {
-                handling,
-                guard: block.guard,
-                ..Entry::new(block.base, begin, size, flags, sources)
-            }
+            Entry { guard: block.guard, ..Entry::new(block.base, begin, size, flags, sources) }
         };
         let shared = (flags & Flags::OF_MEMBERS) | Flags::MEMBER_OF;
         let member = |copy: Transfer| entry(Transfer { flags: copy.flags | shared, ..copy });
-        let mut members: Vec<_> = copies.into_iter().map(member).collect();
-        let head = entry(Transfer { start, size, flags, handling, sources });
-        for member in &mut members {
-            member.guard = self.member_guard(block.base, member.flags).or(member.guard);
-        }
-        (head, members)
+        let members = copies.into_iter().map(member).collect();
+        let may_be_empty = all.iter().any(|range| range.request.may_be_empty);
+        (Entry { may_be_empty, ..entry(Transfer { start, size, flags, sources }) }, members)
     }
 
     /// From the lowest to the highest byte. A range that turns out empty takes no part.
@@ -157,31 +120,5 @@ impl Planning<'_> {
             if known.is_some() { 1.into() } else { self.terms.binary(BinaryOp::Less, low, high) };
         let len = self.terms.sub(high, low);
         (self.terms.select(any, low, first.start), Size::bytes(self.terms.guarded(Some(any), len)))
-    }
-
-    fn is_misaligned(&mut self, ranges: &[&Range], start: Quantity) -> bool {
-        let mut any = false;
-        for range in ranges {
-            let misaligned = range.align > 1
-                && range
-                    .start
-                    .beyond(start)
-                    .is_none_or(|distance| distance % range.align as i64 != 0);
-            let available =
-                if misaligned { PADDED_ALIGN as u64 } else { self.config.device_alignment };
-            if range.align > available && !self.config.unified_memory && !range.block.resident {
-                let item = self.items[range.source as usize].clone();
-                let error = error!(
-                    OverAligned,
-                    "`{item}` needs an alignment of {} bytes, and the device gives {available}",
-                    range.align
-                );
-                let help =
-                    "lower the alignment, or place the data yourself with `omp_target_alloc`";
-                self.report(error.with_help(help), Some(&item));
-            }
-            any |= misaligned;
-        }
-        any
     }
 }

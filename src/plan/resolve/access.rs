@@ -50,9 +50,9 @@ impl Planning<'_> {
 
     fn locate_variable(&mut self, id: OperandId, names: &Names) -> Result<Located> {
         let (declaration, base) = self.operand(id, names)?;
-        let block =
-            Block { variable: Some(id.index), read_only: declaration.read_only, ..Block::at(base) };
         let align = self.types.get(declaration.ty)?.align().max(declaration.align);
+        let read_only = declaration.read_only;
+        let block = Block { variable: Some(id.index), read_only, align, ..Block::at(base) };
         let mut located = Located::new(block, declaration.ty, align);
         located.by_value = declaration.by_value;
         if declaration.extents.is_empty() && declaration.declare_target.is_none() {

@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+pub(super) use super::Axis as Dimension;
 use super::Quantity;
 use crate::clause::{Item, Iteration};
 use crate::layout::{BitField, TypeId};
@@ -43,6 +44,8 @@ pub(super) struct Block {
     /// Whether it is a global that the device always has.
     pub resident: bool,
     pub read_only: bool,
+    /// The alignment of the variable, which may be more than its type has.
+    pub align: u64,
 }
 
 impl Block {
@@ -55,6 +58,7 @@ impl Block {
             variable: None,
             resident: false,
             read_only: false,
+            align: 1,
         }
     }
 }
@@ -64,14 +68,6 @@ impl Block {
 pub(super) struct Owner {
     pub offset: Quantity,
     pub ty: TypeId,
-}
-
-/// One dimension of a section.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Dimension {
-    pub count: Quantity,
-    /// In bytes.
-    pub stride: Quantity,
 }
 
 /// Where a place lies: its first element, and the dimensions along which it has more.

@@ -363,7 +363,6 @@ impl<'a> Sema<'a> {
     fn planner(&self) -> Planner<'_> {
         let planner = Planner::new(&self.types.layouts)
             .runtime(self.omp.runtime)
-            .device_alignment(self.omp.device_alignment)
             .unified_memory(self.shares_memory());
         self.visible_mappers().map_or(planner, |mappers| planner.mappers(mappers))
     }

@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lang_c::ast::Statement;
-use omp_map::abi::RuntimeVersion;
+use omp_map::abi::TargetRuntime;
 use omp_map::clause::DirectiveKind;
 use omp_map::device::{Arch, GlobalKind, Nesting, Requires};
 use omp_map::layout;
@@ -39,7 +39,7 @@ pub use implied::Foreseen;
 pub struct Target {
     pub layouts: layout::Types,
     pub backend: Backend,
-    runtime: RuntimeVersion,
+    runtime: TargetRuntime,
     architectures: Vec<Arch>,
 }
 
@@ -49,7 +49,7 @@ impl Target {
         Ok(Self {
             layouts: layout::Types::new(&crate::HOST)?,
             backend: options.backend,
-            runtime: options.runtime,
+            runtime: options.target_runtime(),
             architectures,
         })
     }
@@ -64,10 +64,9 @@ impl Target {
 
 /// What directives have said so far about the whole translation unit.
 pub struct State {
-    runtime: RuntimeVersion,
+    runtime: TargetRuntime,
     requires: Requires,
     /// What the allocators of all the devices guarantee.
-    device_alignment: u64,
     /// Whether an `atomic` with no memory order may need more than `relaxed`.
     orders_atomics: bool,
     /// The first GPU that the program is compiled for.
@@ -93,11 +92,9 @@ impl State {
             unit.pragmas().any(|pragma| matches!(&*pragma.name, "critical" | "ordered"));
         let (requires, declared, assumed, device_only, blocks) = Default::default();
         let gpus = target.architectures.iter().filter(|arch| arch.is_gpu()).count();
-        let device_alignment = if gpus == target.architectures.len() { 256 } else { 16 };
         Self {
             runtime: target.runtime,
             requires,
-            device_alignment,
             orders_atomics: false,
             gpu: target.architectures.iter().copied().find(|arch| arch.is_gpu()),
             may_spread: gpus > 0 && !needs_locks,

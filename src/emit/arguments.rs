@@ -1,0 +1,239 @@
+//! Fills the argument arrays of a directive, and builds its list if it has one.
+//!
+//! Entries outside loops go into arrays on the stack, as in any compiler's output. The others go
+//! into a list of the runtime's, which is the last entry of those arrays.
+
+use std::cell::Cell;
+use std::mem::offset_of;
+
+use super::Builder;
+use super::evaluate::Evaluator;
+use super::word::{Code, Word};
+use crate::OffloadMappingFlags as Flags;
+use crate::abi::list::{VERSION, Visit};
+use crate::abi::structs::{Slot, dimension};
+use crate::abi::{Table, functions};
+use crate::layout::Scalar::{I64, Pointer};
+use crate::plan::{Axis, Entry, Local, Placement, Step};
+
+/// What a call of the runtime takes, but for its location. `V` is a word.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Arguments<V> {
+    pub device: V,
+    pub count: V,
+    pub bases: V,
+    pub begins: V,
+    pub sizes: V,
+    pub types: V,
+    pub names: V,
+    pub mappers: V,
+    /// The list to close afterwards, if the plan has one.
+    pub list: V,
+}
+
+impl<V: Copy> Arguments<V> {
+    pub fn arrays(&self) -> [V; 6] {
+        [self.bases, self.begins, self.sizes, self.types, self.names, self.mappers]
+    }
+
+    pub fn to_array(self) -> [V; 9] {
+        let Self { device, count, bases, begins, sizes, types, names, mappers, list } = self;
+        [device, count, bases, begins, sizes, types, names, mappers, list]
+    }
+
+    pub fn from_array(
+        [device, count, bases, begins, sizes, types, names, mappers, list]: [V; 9],
+    ) -> Self {
+        Self { device, count, bases, begins, sizes, types, names, mappers, list }
+    }
+}
+
+pub(super) fn fill<'a, B: Builder>(values: &Evaluator<'a, B>) -> Arguments<Word<'a, B>> {
+    let (builder, tables) = (values.builder, &values.plan.tables);
+    let (null, device) = (builder.number(0), values.device());
+    let array = |table: &Option<Table>| match table {
+        Some(table) => builder.word(builder.table(table)),
+        None if tables.rows == 0 => null,
+        None => builder.slot(8 * tables.rows as u32),
+    };
+    let [bases, begins, sizes, types, names] =
+        [&None, &None, &tables.sizes, &tables.types, &tables.names].map(array);
+    let (list, mappers) = match tables.has_list {
+        true => (
+            builder.invoke(functions::LIST_OPEN, &[builder.number(i64::from(VERSION))]),
+            array(&None),
+        ),
+        false => (null, null),
+    };
+    let count = builder.number(tables.rows as i64);
+    let arguments = Arguments { device, count, bases, begins, sizes, types, names, mappers, list };
+
+    let filler = Filler { values, arguments, row: Cell::new(0) };
+    values.start_sections();
+    for step in &values.plan.steps {
+        match step {
+            Step::Append(rows) => {
+                values.plan.entries[rows.clone()].iter().for_each(|entry| filler.store(entry))
+            }
+            other => filler.step(other),
+        }
+    }
+    if tables.has_list {
+        let mapper = builder.word(builder.symbol(functions::LIST_MAPPER.name));
+        filler.store_row([list, list], || null, || null, Some(mapper));
+    }
+    arguments
+}
+
+struct Filler<'v, 'a, B: Builder> {
+    values: &'v Evaluator<'a, B>,
+    arguments: Arguments<Word<'a, B>>,
+    /// The next row of the arrays.
+    row: Cell<i32>,
+}
+
+impl<'a, B: Builder> Filler<'_, 'a, B> {
+    fn store(&self, entry: &Entry) {
+        self.store_row(self.addresses(entry), || self.size(entry), || self.ty(entry), None);
+    }
+
+    /// The size and type are computed only if their arrays are not constants.
+    fn store_row(
+        &self,
+        [base, begin]: [Word<'a, B>; 2],
+        size: impl FnOnce() -> Word<'a, B>,
+        ty: impl FnOnce() -> Word<'a, B>,
+        mapper: Option<Word<'a, B>>,
+    ) {
+        let (Arguments { bases, begins, sizes, types, mappers, .. }, tables) =
+            (self.arguments, &self.values.plan.tables);
+        let offset = 8 * self.row.replace(self.row.get() + 1);
+        bases.set(Slot(Pointer, offset), base);
+        begins.set(Slot(Pointer, offset), begin);
+        if tables.sizes.is_none() {
+            sizes.set(Slot(I64, offset), size());
+        }
+        if tables.types.is_none() {
+            types.set(Slot(I64, offset), ty());
+        }
+        if tables.has_list {
+            mappers.set(Slot(Pointer, offset), mapper.unwrap_or_else(|| mappers.builder.number(0)));
+        }
+    }
+
+    /// A strided entry has its dimensions in place of its first byte.
+    fn addresses(&self, entry: &Entry) -> [Word<'a, B>; 2] {
+        let base = self.values.get(entry.base);
+        if !entry.flags.contains(Flags::NON_CONTIG) {
+            return [base, self.values.get(entry.begin)];
+        }
+        let piece = Axis { count: 1.into(), stride: entry.size.count };
+        let dimensions =
+            self.values.builder.slot((entry.axes.len() as u32 + 1) * dimension::SIZE as u32);
+        for (start, axis) in
+            (0..).step_by(dimension::SIZE as usize).zip(entry.axes.iter().chain([&piece]))
+        {
+            let fields = [
+                (dimension::OFFSET, 0.into()),
+                (dimension::COUNT, axis.count),
+                (dimension::STRIDE, axis.stride),
+            ];
+            for (Slot(scalar, offset), quantity) in fields {
+                dimensions.set(Slot(scalar, start + offset), self.values.get(quantity));
+            }
+        }
+        [base, dimensions]
+    }
+
+    fn size(&self, entry: &Entry) -> Word<'a, B> {
+        entry
+            .constant_size()
+            .map_or_else(|| self.values.bytes(entry.size), |size| self.values.builder.number(size))
+    }
+
+    /// An entry that has nothing to do becomes a LITERAL, which the runtime passes over.
+    fn ty(&self, entry: &Entry) -> Word<'a, B> {
+        let tests = entry
+            .guard_to_test()
+            .into_iter()
+            .chain(entry.has_size_to_test().then_some(entry.size.count));
+        let idle = (entry.flags & Flags::TARGET_PARAM) | Flags::LITERAL;
+        tests.fold(self.values.builder.number(entry.flags), |ty, test| {
+            self.values.get(test).select(ty, idle)
+        })
+    }
+
+    fn name(&self, number: usize) -> Word<'a, B> {
+        self.values.text() + i64::from(self.values.plan.tables.name_offsets[number])
+    }
+
+    fn nested(&self, locals: &[(Local, Word<'a, B>)], steps: &[Step]) {
+        self.values.scoped(locals, || steps.iter().for_each(|step| self.step(step)));
+    }
+
+    fn step(&self, step: &Step) {
+        let (builder, plan, list) = (self.values.builder, self.values.plan, self.arguments.list);
+        let get = |quantity| self.values.get(quantity);
+        match *step {
+            Step::Append(ref rows) => {
+                for (position, entry) in rows.clone().zip(&plan.entries[rows.clone()]) {
+                    let [base, begin] = self.addresses(entry);
+                    let words =
+                        [list, base, begin, self.size(entry), self.ty(entry), self.name(position)];
+                    builder.invoke(functions::PUSH, &words);
+                }
+            }
+            Step::Loop { index, count, ref body } => {
+                get(count).times(|counter| self.nested(&[(index, counter)], body))
+            }
+            Step::Visit { walk, address, count } => {
+                let (number, name) =
+                    (builder.number(walk as i64), self.name(plan.entries.len() + walk));
+                builder
+                    .invoke(functions::LIST_VISIT, &[list, number, get(address), get(count), name]);
+            }
+            Step::Walks => self.walk(),
+            Step::Place(placement) => {
+                let (function, words): (_, &[_]) = match placement {
+                    Placement::Extent { begin, end } => {
+                        (functions::LIST_EXTENT, &[list, get(begin), get(end)])
+                    }
+                    Placement::Span(base) => (functions::LIST_SPAN, &[list, get(base)]),
+                    Placement::Adjoin(base) => (functions::LIST_ADJOIN, &[list, get(base)]),
+                    Placement::Room { begin, end } => {
+                        (functions::LIST_ROOM, &[list, get(begin), get(end)])
+                    }
+                    Placement::Align { address, align } => {
+                        (functions::LIST_ALIGN, &[list, get(address), builder.number(align as i64)])
+                    }
+                };
+                builder.invoke(function, words);
+            }
+            Step::Compute(value) => _ = get(value),
+            Step::Section { base, begin, size } => {
+                self.values.add_section(base, get(begin), get(size.count))
+            }
+        }
+    }
+
+    /// Runs the queued walks, and those that they queue.
+    fn walk(&self) {
+        let builder = self.values.builder;
+        let next = || [builder.invoke(functions::LIST_NEXT, &[self.arguments.list])];
+        builder.repeat_while(
+            next(),
+            |[visit]| visit,
+            |[visit]| {
+                let number = visit.get(Slot(I64, offset_of!(Visit, walk) as i32));
+                let address = visit.get(Slot(Pointer, offset_of!(Visit, address) as i32));
+                let count = visit.get(Slot(I64, offset_of!(Visit, count) as i32));
+                for (own, walk) in (0_i64..).zip(&self.values.plan.walks) {
+                    number.equals(own).then(|| {
+                        self.nested(&[(walk.address, address), (walk.count, count)], &walk.body)
+                    });
+                }
+                next()
+            },
+        );
+    }
+}

@@ -1,0 +1,106 @@
+//! Whether units could turn out to be parts of one struct, as `s.a` and `p->b` are if `p` is `&s`.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Run;
+use crate::layout::{Kind, TypeId, Types};
+use crate::plan::expand::Range;
+use crate::plan::planning::Planning;
+use crate::plan::{Entry, Quantity, Size};
+
+/// A unit that maps only some of a struct.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    ty: TypeId,
+    /// The struct's address, and that after it.
+    pub begin: Quantity,
+    pub end: Quantity,
+    /// Where the unit starts in the struct, if that is known now, and its size.
+    hull: (Option<i64>, Size),
+    /// Whether it has some bytes that are the same whatever the bounds turn out to be.
+    is_anchored: bool,
+    /// The member array of which it is a section, if it is nothing else. Such sections stay apart.
+    array: Option<Quantity>,
+    /// Whether a pointer or a run-time subscript leads to the struct, which could so be any.
+    is_anywhere: bool,
+}
+
+impl Part {
+    /// Whether each round of a loop may take another piece of the same struct, as `s.a[i].x` does.
+    pub fn may_move(&self) -> bool {
+        !self.is_anchored && self.array.is_none()
+    }
+}
+
+impl Planning<'_> {
+    /// What `head` is of the struct around its ranges, unless it is all of it or nothing.
+    pub(super) fn part(&mut self, head: &Entry, ranges: &[Range]) -> Option<Part> {
+        let range = &ranges[0];
+        let owner = range.owner?;
+        let size = self.types.size_of(owner.ty).ok()? as i64;
+        if head.size.as_constant().is_some_and(|own| own == size || own == 0) {
+            return None;
+        }
+        let start = self.terms.add(range.block.base, owner.offset);
+        let is_variable = range.block.variable.is_some() && range.block.depth == 0;
+        let is_section =
+            |each: &Range| each.member_array == range.member_array && !each.inside_element;
+        let is_known = |run: Run| run.start.beyond(owner.offset).is_some();
+        Some(Part {
+            ty: owner.ty,
+            begin: start,
+            end: start.plus(size),
+            hull: (head.begin.beyond(start), head.size),
+            is_anchored: head.begin.beyond(start).is_some()
+                || ranges.iter().filter_map(Run::of).any(is_known),
+            array: range
+                .member_array
+                .map(|(start, _)| start)
+                .filter(|_| ranges.iter().all(is_section)),
+            is_anywhere: !is_variable || owner.offset.term.is_some(),
+        })
+    }
+}
+
+/// Whether two of these could be different parts of one struct.
+pub(super) fn may_meet(types: &Types, parts: &[Part]) -> bool {
+    if parts.len() < 2 {
+        return false;
+    }
+    let mut arrays = FxHashMap::default();
+    // One scope makes one unit of a struct, or else of each section of one member array.
+    let is_in_another_scope = |part: &Part| {
+        arrays
+            .insert(part.end, part.array)
+            .is_some_and(|other| other.is_none() || other != part.array)
+    };
+    if parts.iter().any(is_in_another_scope) {
+        return true;
+    }
+    // For each type its first part, and whether any differs in place, differs in hull, or is anywhere.
+    let mut by_type = FxHashMap::default();
+    for part in parts {
+        let (first, found) = by_type.entry(part.ty).or_insert((part, [false; 3]));
+        let own = [part.end != first.end, part.hull != first.hull, part.is_anywhere];
+        found.iter_mut().zip(own).for_each(|(any, own)| *any |= own);
+    }
+    let is_anywhere = |ty| by_type.get(&ty).is_some_and(|(_, [.., anywhere])| *anywhere);
+    by_type.values().any(|(_, found)| *found == [true; 3])
+        || (by_type.len() > 1
+            && parts.iter().any(|part| part.is_anywhere)
+            && any_inside(types, by_type.keys().copied().collect(), is_anywhere))
+}
+
+/// Whether a value of one of these types has a member or element, at any depth, that is `wanted`.
+fn any_inside(types: &Types, mut outer: Vec<TypeId>, wanted: impl Fn(TypeId) -> bool) -> bool {
+    let mut inside = FxHashSet::default();
+    while let Some(ty) = outer.pop() {
+        let mut add = |ty| outer.extend(inside.insert(ty).then_some(ty));
+        match types.get(ty).map(|ty| ty.kind()) {
+            Ok(&Kind::Array { element, .. }) => add(element),
+            Ok(Kind::Record(record)) => record.fields().iter().for_each(|field| add(field.ty)),
+            _ => {}
+        }
+    }
+    inside.into_iter().any(wanted)
+}

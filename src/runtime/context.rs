@@ -1,0 +1,243 @@
+//! One device's data environment, and the directives that run on it.
+
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use crate::bytes::Bytes;
+use crate::claims::{Claims, Thread};
+use crate::device::{Device, Failed, Kernel};
+use crate::environment::Environment;
+use crate::fault::{Fault, Name, Problem, Result};
+use crate::host;
+use crate::request::Requests;
+use crate::schedule::{self, Schedule};
+use crate::storage::Storage;
+use crate::transfer::Staging;
+
+/// One directive, as one thread runs it.
+#[derive(Debug, Default)]
+pub struct Directive {
+    pub requests: Requests,
+    pub schedule: Schedule,
+}
+
+pub struct Context<D> {
+    pub device: D,
+    state: Mutex<State>,
+    /// Signalled when a claim ends.
+    unclaimed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    environment: Environment,
+    storage: Storage,
+    claims: Claims,
+    /// How many threads wait for a claim to end.
+    waiting: usize,
+    /// Those that no thread is using.
+    #[expect(clippy::vec_box, reason = "each directive takes one out and puts it back")]
+    stagings: Vec<Box<Staging>>,
+    /// How many entries and exits there have been.
+    changes: u64,
+}
+
+type Locked<'a> = MutexGuard<'a, State>;
+
+impl From<Failed> for Fault {
+    fn from(_: Failed) -> Self {
+        Problem::CopyFailed.of(Name(0))
+    }
+}
+
+impl<D: Device> Context<D> {
+    pub fn new(device: D, is_pooled: bool) -> Self {
+        let mut state = State::default();
+        state.storage.is_pooled = is_pooled;
+        Self { device, state: Mutex::new(state), unclaimed: Condvar::new() }
+    }
+
+    /// The start of `target data`, or `target enter data`.
+    pub fn enter(&self, directive: &mut Directive, thread: Thread) -> Result {
+        let state = self.begin(directive, thread, Kind::Data)?;
+        self.finish(state, &mut directive.schedule, thread)
+    }
+
+    /// The end of `target data`, or `target exit data`.
+    pub fn exit(&self, Directive { requests, schedule }: &mut Directive, thread: Thread) -> Result {
+        requests.sort();
+        let mut state = self.lock_for(requests, thread, true);
+        schedule::check_present(requests, &state.environment)?;
+        state.exit(requests, schedule, true);
+        self.finish(state, schedule, thread)
+    }
+
+    pub fn update(
+        &self,
+        Directive { requests, schedule }: &mut Directive,
+        thread: Thread,
+    ) -> Result {
+        requests.sort();
+        let state = self.lock_for(requests, thread, false);
+        schedule::check_present(requests, &state.environment)?;
+        schedule.update(requests, &state.environment);
+        self.finish(state, schedule, thread)
+    }
+
+    /// Enters, runs the kernel and exits, with a wait after each.
+    pub fn launch(&self, directive: &mut Directive, kernel: &Kernel, thread: Thread) -> Result {
+        let state = self.begin(directive, thread, Kind::Launch)?;
+        let Directive { requests, schedule } = directive;
+        self.finish(state, schedule, thread)?;
+        self.device.run(&mut [], &[], Some((kernel, &schedule.arguments)))?;
+        let mut state = self.lock_for(requests, thread, true);
+        state.exit(requests, schedule, true);
+        self.finish(state, schedule, thread)
+    }
+
+    /// The same with one wait. Nothing says when the copies in are done, so the claim lasts until
+    /// the kernel ends, and another thread that wants the new blocks would have to wait for that.
+    /// At most one thread may ever launch so, since it waits for other claims while it has one.
+    pub fn launch_alone(
+        &self,
+        directive: &mut Directive,
+        kernel: &Kernel,
+        thread: Thread,
+    ) -> Result {
+        let state = self.begin(directive, thread, Kind::LaunchAlone)?;
+        let (Directive { requests, schedule }, changes) = (directive, state.changes);
+        let staging = self.copy(state, schedule, Some(kernel), thread)?;
+        let mut state = self.lock_for(requests, thread, true);
+        self.end_claim(&mut state, staging, schedule, thread);
+        // Another thread's exit may have left this one the last reference to a block.
+        let has_changed = state.changes != changes;
+        state.exit(requests, schedule, has_changed);
+        self.finish(state, schedule, thread)
+    }
+
+    /// Reads or changes the environment once no copy of `bytes` is under way.
+    pub fn with_settled<T>(
+        &self,
+        bytes: Bytes,
+        thread: Thread,
+        body: impl FnOnce(&mut Environment) -> T,
+    ) -> T {
+        body(&mut self.lock_unless(|state| state.claims.cover(thread, bytes)).environment)
+    }
+
+    /// Gives the device back what is not in use, unless that would mean waiting for the lock.
+    pub fn empty_pool(&self) {
+        if let Ok(mut state) = self.state.try_lock() {
+            state.storage.shrink_pool(0);
+            self.free_evicted(state);
+        }
+    }
+
+    /// Frees everything, and says whether any data that a directive had mapped went with it.
+    pub fn shut_down(&self) -> bool {
+        let mut state = self.lock_unless(|_| false);
+        let mut empty = Storage::default();
+        empty.is_pooled = state.storage.is_pooled;
+        state.stagings.drain(..).for_each(|staging| staging.close(&self.device));
+        let storage = std::mem::replace(&mut state.storage, empty);
+        storage.into_allocations().for_each(|address| self.device.free(address));
+        std::mem::take(&mut state.environment).blocks.iter().any(|block| !block.is_foreign())
+    }
+
+    fn begin(&self, directive: &mut Directive, thread: Thread, kind: Kind) -> Result<Locked<'_>> {
+        let Directive { requests, schedule } = directive;
+        requests.sort();
+        let mut state = self.lock_for(requests, thread, false);
+        let State { environment, storage, changes, .. } = &mut *state;
+        if kind != Kind::Data {
+            schedule::add_pointers_with_room(requests, environment);
+        }
+        schedule.survey(requests, environment)?;
+        schedule.place(requests, environment, storage, &self.device)?;
+        schedule.enter(requests, environment, host::read_pointer, kind == Kind::LaunchAlone);
+        *changes += 1;
+        Ok(state)
+    }
+
+    /// Makes the schedule's copies, and then frees what it frees.
+    fn finish<'a>(
+        &'a self,
+        mut state: Locked<'a>,
+        schedule: &mut Schedule,
+        thread: Thread,
+    ) -> Result {
+        if !schedule.inward.is_empty() || !schedule.back.is_empty() {
+            let staging = self.copy(state, schedule, None, thread)?;
+            state = self.lock_unless(|_| false);
+            self.end_claim(&mut state, staging, schedule, thread);
+        }
+        schedule.freed.drain(..).for_each(|lease| state.storage.give_back(lease));
+        self.free_evicted(state);
+        Ok(())
+    }
+
+    /// Trades the lock for a claim, and makes the copies.
+    fn copy(
+        &self,
+        mut state: Locked<'_>,
+        schedule: &mut Schedule,
+        kernel: Option<&Kernel>,
+        thread: Thread,
+    ) -> Result<Box<Staging>> {
+        let Schedule { inward, back, arguments, claimed, .. } = schedule;
+        state.claims.add(thread, std::mem::take(claimed));
+        let mut staging = state.stagings.pop().unwrap_or_default();
+        drop(state);
+        staging.run(&self.device, inward, kernel.map(|kernel| (kernel, &arguments[..])), back)?;
+        inward.clear();
+        Ok(staging)
+    }
+
+    fn end_claim(
+        &self,
+        state: &mut State,
+        staging: Box<Staging>,
+        schedule: &mut Schedule,
+        thread: Thread,
+    ) {
+        state.stagings.push(staging);
+        schedule.claimed = state.claims.take(thread);
+        if state.waiting > 0 {
+            self.unclaimed.notify_all();
+        }
+    }
+
+    fn free_evicted(&self, mut state: Locked<'_>) {
+        let evicted = std::mem::take(&mut state.storage.evicted);
+        drop(state);
+        evicted.into_iter().for_each(|address| self.device.free(address));
+    }
+
+    fn lock_for(&self, requests: &Requests, thread: Thread, is_exit: bool) -> Locked<'_> {
+        self.lock_unless(|state| state.claims.block(thread, requests, &state.environment, is_exit))
+    }
+
+    fn lock_unless(&self, is_claimed: impl Fn(&State) -> bool) -> Locked<'_> {
+        // A panic ends the process, so nothing is ever left half done.
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        while is_claimed(&state) {
+            state.waiting += 1;
+            state = self.unclaimed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state.waiting -= 1;
+        }
+        state
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Data,
+    Launch,
+    LaunchAlone,
+}
+
+impl State {
+    fn exit(&mut self, requests: &Requests, schedule: &mut Schedule, copies_back: bool) {
+        schedule.exit(requests, &mut self.environment, copies_back);
+        self.changes += 1;
+    }
+}

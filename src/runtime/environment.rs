@@ -1,0 +1,181 @@
+//! What is present on one device: blocks with their counts, and attached pointers.
+
+use std::collections::BTreeMap;
+
+use crate::bytes::{Bytes, POINTER};
+use crate::sorted::{Cursor, Placed, Sorted};
+use crate::storage::{AllocationId, GRAIN, Lease};
+
+/// The count of a block that no directive removes.
+pub const PERMANENT: u32 = u32::MAX;
+
+/// Host bytes that have a copy on the device.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Block {
+    pub bytes: Bytes,
+    /// A pointer from here up to the block is translated by it: `p`, after `map(p[10:5])`.
+    pub base: usize,
+    /// The device's address of the first byte.
+    pub device: usize,
+    pub count: u32,
+    /// The count of `ompx_hold`.
+    pub holds: u32,
+    pub backing: Backing,
+}
+
+/// Where a block's device memory comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Backing {
+    /// An image or the program provides it.
+    #[default]
+    Foreign,
+    /// A lease, which starts `padding` bytes before the block.
+    Own { allocation: AllocationId, padding: u16 },
+    /// A [`Room`].
+    Room { allocation: AllocationId },
+}
+
+impl Block {
+    /// Whether the running directive has made the block, or is about to remove it.
+    pub fn is_uncounted(&self) -> bool {
+        self.count == 0 && self.holds == 0
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        self.backing == Backing::Foreign
+    }
+
+    /// The device's address for a host address, which need not be inside the block.
+    pub fn translate(&self, address: usize) -> usize {
+        self.device.wrapping_add(address.wrapping_sub(self.bytes.begin))
+    }
+
+    /// Whether this block, the first to end after the start of `bytes`, is what they refer to.
+    pub fn matches(&self, bytes: Bytes) -> bool {
+        if bytes.is_empty() { self.base <= bytes.begin } else { self.bytes.begin < bytes.end }
+    }
+}
+
+impl Placed for Block {
+    fn bytes(&self) -> Bytes {
+        self.bytes
+    }
+}
+
+/// A pointer in a block, with the value that it has on the device. Copies leave it alone on both
+/// sides for as long as the block is present.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Attached {
+    pub pointer: usize,
+    pub value: usize,
+}
+
+impl Placed for Attached {
+    fn bytes(&self) -> Bytes {
+        Bytes::at(self.pointer, POINTER)
+    }
+}
+
+/// Device memory for more of a struct than is present, which the blocks in it share. After
+/// `enter data map(s.len, s.v[0:n])`, a kernel can so get `s.v` at its distance from `s.len`.
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    pub bytes: Bytes,
+    pub lease: Lease,
+    pub blocks: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Environment {
+    pub blocks: Sorted<Block>,
+    pub attached: Sorted<Attached>,
+    /// By the start of their leases.
+    rooms: BTreeMap<usize, Room>,
+    /// Whether the device can use the host's memory, so that only `close` makes a block.
+    pub shares_memory: bool,
+}
+
+impl Environment {
+    /// The block that `bytes` refer to: the first that overlaps them, or if they are empty, the one
+    /// whose extended range holds their address.
+    pub fn find(&self, bytes: Bytes) -> Option<&Block> {
+        self.blocks.get(self.blocks.seek(bytes.begin)).filter(|block| block.matches(bytes))
+    }
+
+    pub fn has_rooms(&self) -> bool {
+        !self.rooms.is_empty()
+    }
+
+    pub fn add_room(&mut self, room: Room) {
+        self.rooms.insert(room.lease.bytes.begin, room);
+    }
+
+    pub fn room_of(&self, block: &Block) -> Option<&Room> {
+        let Backing::Room { .. } = block.backing else { return None };
+        self.rooms.range(..=block.device).next_back().map(|(_, room)| room)
+    }
+
+    fn room_at(&mut self, device: usize) -> &mut Room {
+        self.rooms.range_mut(..=device).next_back().expect("a block is inside its room").1
+    }
+
+    pub fn enter_room(&mut self, block: &Block) {
+        self.room_at(block.device).blocks += 1;
+    }
+
+    /// The host bytes for which the block's device memory has a place.
+    pub fn reach(&self, block: &Block) -> Bytes {
+        self.room_of(block).map_or(block.bytes, |room| room.bytes)
+    }
+
+    /// A neighbour of absent `bytes` whose room holds them. `at` is the first block above them.
+    pub fn neighbour_with_room(&self, at: Cursor, bytes: Bytes) -> Option<&Block> {
+        let neighbours = [self.blocks.before(at), self.blocks.get(at)];
+        neighbours.into_iter().flatten().find(|block| self.reach(block).contains(bytes))
+    }
+
+    /// The device memory that becomes free when this block goes.
+    pub fn vacate(&mut self, block: &Block) -> Option<Lease> {
+        match block.backing {
+            Backing::Foreign => None,
+            Backing::Own { allocation, padding } => {
+                let end = (block.device + block.bytes.len()).next_multiple_of(GRAIN);
+                let bytes = Bytes { begin: block.device - usize::from(padding), end };
+                Some(Lease { allocation, bytes })
+            }
+            Backing::Room { .. } => {
+                let room = self.room_at(block.device);
+                room.blocks -= 1;
+                let lease = Some(room.lease).filter(|_| room.blocks == 0)?;
+                self.rooms.remove(&lease.bytes.begin);
+                Some(lease)
+            }
+        }
+    }
+
+    /// Removes the blocks in these ascending ranges, and forgets their pointers.
+    pub fn remove(&mut self, ranges: &[Bytes]) {
+        self.blocks.remove(ranges);
+        self.attached.remove(ranges);
+    }
+
+    /// Makes `bytes` present for good, in memory that is not ours. It fails if any are present,
+    /// unless they were associated in just this way.
+    pub fn associate(&mut self, bytes: Bytes, device: usize) -> bool {
+        if let Some(block) = self.blocks.overlapping(bytes).next() {
+            return (block.bytes, block.device, block.count) == (bytes, device, PERMANENT);
+        }
+        let block =
+            Block { bytes, base: bytes.begin, device, count: PERMANENT, ..Block::default() };
+        self.blocks.insert(&[block], |block| *block);
+        true
+    }
+
+    /// Undoes [`associate`](Self::associate), unless `ompx_hold` keeps the block.
+    pub fn disassociate(&mut self, address: usize) -> bool {
+        let block = self.find(Bytes::at(address, 1)).copied().filter(|block| {
+            (block.bytes.begin, block.backing, block.holds) == (address, Backing::Foreign, 0)
+        });
+        block.inspect(|block| self.remove(&[block.bytes])).is_some()
+    }
+}

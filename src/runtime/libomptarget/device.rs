@@ -1,0 +1,254 @@
+//! A [`Device`] of libomptarget's.
+//!
+//! Each of its copy routines waits. To queue several copies behind one wait, a window is associated
+//! with the device's addresses, and the copies go as `always` entries of an update or a launch.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::num::NonZero;
+use std::ptr::{null, with_exposed_provenance};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::{DataFunction, Library, device_count};
+use crate::abi::{Arrays, Dimension, KernelArgs, Location, MapType};
+use crate::device::{Device, Direction, Failed, Kernel, Transfer, Window};
+use crate::tuning::WINDOW;
+
+pub struct Target {
+    library: &'static Library,
+    number: c_int,
+    /// The id of a registered kernel that copies rows, or 0.
+    pub copy_rows: AtomicUsize,
+}
+
+/// Argument arrays for libomptarget.
+#[derive(Default)]
+struct Entries {
+    bases: Vec<usize>,
+    begins: Vec<usize>,
+    sizes: Vec<i64>,
+    types: Vec<MapType>,
+    /// What the strided entries point to.
+    dimensions: Vec<[Dimension; 2]>,
+}
+
+thread_local! {
+    static ENTRIES: Cell<Option<Box<Entries>>> = const { Cell::new(None) };
+}
+
+impl Entries {
+    fn push(&mut self, base: usize, begin: usize, size: usize, ty: MapType) {
+        self.bases.push(base);
+        self.begins.push(begin);
+        self.sizes.push(size as i64);
+        self.types.push(ty);
+    }
+
+    fn clear(&mut self) {
+        (self.bases.clear(), self.begins.clear(), self.sizes.clear(), self.types.clear());
+        self.dimensions.clear();
+    }
+
+    fn arrays(&mut self) -> Arrays {
+        Arrays {
+            bases: self.bases.as_mut_ptr(),
+            begins: self.begins.as_ptr(),
+            sizes: self.sizes.as_ptr(),
+            types: self.types.as_ptr(),
+            names: null(),
+            mappers: null(),
+        }
+    }
+}
+
+/// libomptarget copies and splits a location for every entry and transfer, whether or not it prints
+/// it. It can do that to this one without allocating.
+struct Brief(Location);
+// SAFETY: it points to a constant.
+unsafe impl Sync for Brief {}
+static NOWHERE: Brief = Brief(Location { reserved: [0; 4], source: c";;;0;0".as_ptr() });
+
+/// Whether libomptarget has been asked to print its work, for which it needs real locations.
+static IS_TRACING: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os("LIBOMPTARGET_INFO").is_some());
+
+fn status(code: c_int) -> Result<(), Failed> {
+    if code == 0 { Ok(()) } else { Err(Failed) }
+}
+
+impl Target {
+    pub fn new(library: &'static Library, number: usize) -> Self {
+        Self { library, number: number as c_int, copy_rows: AtomicUsize::new(0) }
+    }
+
+    /// Whether the device works on the host's memory, because the program requires that or because
+    /// it is an APU. Asking also loads the images that are pending.
+    pub fn shares_memory(&self) -> bool {
+        let (byte, mut entries) = (0_u8, Entries::default());
+        let address = (&raw const byte).expose_provenance();
+        entries.push(address, address, 1, MapType::RETURN_PARAM);
+        self.pass(self.library.begin, &mut entries);
+        self.pass(self.library.end, &mut entries);
+        entries.bases[0] == address
+    }
+
+    /// Where an image has the `declare target` variable at this address.
+    pub fn variable(&self, address: usize) -> Option<usize> {
+        NonZero::new((self.library.mapped_pointer)(address, self.number)).map(NonZero::get)
+    }
+
+    /// libomptarget would keep the variable for good, and so give a reloaded library the old copy.
+    pub fn forget_variable(&self, address: usize) {
+        (self.library.disassociate)(address, self.number);
+    }
+
+    fn pass(&self, function: DataFunction, entries: &mut Entries) {
+        let count = entries.types.len() as i32;
+        let Arrays { bases, begins, sizes, types, names, mappers } = entries.arrays();
+        // SAFETY: the arrays are that long, and name only our own memory.
+        unsafe {
+            function(
+                &NOWHERE.0,
+                self.number.into(),
+                count,
+                bases,
+                begins,
+                sizes,
+                types,
+                names,
+                mappers,
+            )
+        }
+    }
+
+    fn announce(&self, window: &mut Window) -> Result<(), Failed> {
+        if window.announced == Some(window.device) {
+            return Ok(());
+        }
+        if window.announced.replace(window.device).is_some() {
+            status((self.library.disassociate)(window.host, self.number))?;
+        }
+        status((self.library.associate)(window.host, window.device, WINDOW, 0, self.number))
+    }
+
+    fn launch(
+        &self,
+        kernel: &Kernel,
+        arguments: &[usize],
+        entries: &mut Entries,
+    ) -> Result<(), Failed> {
+        for &word in arguments {
+            entries.push(word, word, 0, MapType::TARGET_PARAM | MapType::LITERAL);
+        }
+        let (count, arrays) = (entries.types.len() as u32, entries.arrays());
+        let mut all = KernelArgs { version: kernel.version, count, arrays, grid: kernel.grid };
+        let location = if *IS_TRACING {
+            with_exposed_provenance(kernel.location)
+        } else {
+            &raw const NOWHERE.0
+        };
+        let (device, Kernel { id, teams, threads, .. }) = (self.number.into(), *kernel);
+        // SAFETY: the program vouches for its kernel, and the entries name only our own memory.
+        status(unsafe { (self.library.launch)(location, device, teams, threads, id, &mut all) })
+    }
+}
+
+impl Device for Target {
+    fn allocate(&self, len: usize) -> Option<usize> {
+        NonZero::new((self.library.allocate)(len, self.number).expose_provenance())
+            .map(NonZero::get)
+    }
+
+    fn free(&self, address: usize) {
+        // SAFETY: `allocate` gave it.
+        unsafe { (self.library.free)(address, self.number) }
+    }
+
+    fn open_window(&self) -> Option<Window> {
+        let host = (self.library.allocate_pinned)(WINDOW, self.number).expose_provenance();
+        (host != 0).then_some(Window { host, device: 0, announced: None })
+    }
+
+    fn close_window(&self, window: Window) {
+        if window.announced.is_some() {
+            (self.library.disassociate)(window.host, self.number);
+        }
+        // SAFETY: `open_window` gave it.
+        unsafe { (self.library.free_pinned)(window.host, self.number) }
+    }
+
+    fn copy(
+        &self,
+        direction: Direction,
+        host: usize,
+        device: usize,
+        len: usize,
+    ) -> Result<(), Failed> {
+        let (host, device) = ((host, device_count() as c_int), (device, self.number));
+        let (to, from) = if direction == Direction::In { (device, host) } else { (host, device) };
+        // SAFETY: the schedule has found both ranges in one block.
+        status(unsafe { (self.library.copy)(to.0, from.0, len, 0, 0, to.1, from.1) })
+    }
+
+    fn run(
+        &self,
+        windows: &mut [Window],
+        transfers: &[Transfer],
+        kernel: Option<(&Kernel, &[usize])>,
+    ) -> Result<(), Failed> {
+        if let (&[Transfer { direction, window, rows }], None) = (transfers, kernel)
+            && rows.count == 1
+        {
+            let host = windows[window].host_address(rows.first.begin);
+            return self.copy(direction, host, rows.first.begin, rows.first.len());
+        }
+        // An exit handler runs after its thread's variables are gone.
+        let mut entries = ENTRIES.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        entries.clear();
+        entries.dimensions.reserve(transfers.len());
+        for &Transfer { direction, window, rows } in transfers {
+            self.announce(&mut windows[window])?;
+            let (ty, window) = (direction.bit() | MapType::ALWAYS, windows[window]);
+            // Only an update takes a strided entry.
+            if rows.count == 1 || kernel.is_some() {
+                for row in rows.iter() {
+                    let host = window.host_address(row.begin);
+                    entries.push(host, host, row.len(), ty);
+                }
+                continue;
+            }
+            let dimension =
+                |count, stride| Dimension { offset: 0, count: count as i64, stride: stride as i64 };
+            let dimensions = entries
+                .dimensions
+                .push_mut([dimension(rows.count, rows.stride), dimension(1, rows.first.len())]);
+            let (begin, rank) = (dimensions.as_ptr().expose_provenance(), dimensions.len());
+            entries.push(
+                window.host_address(rows.first.begin),
+                begin,
+                rank,
+                ty | MapType::NON_CONTIG,
+            );
+        }
+        let result = match kernel {
+            Some((kernel, arguments)) => self.launch(kernel, arguments, &mut entries),
+            None => {
+                self.pass(self.library.update, &mut entries);
+                Ok(())
+            }
+        };
+        _ = ENTRIES.try_with(|kept| kept.set(Some(entries)));
+        result
+    }
+
+    fn copy_rows_kernel(&self) -> Option<usize> {
+        NonZero::new(self.copy_rows.load(Relaxed)).map(NonZero::get)
+    }
+
+    fn staging_threads(&self) -> usize {
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+        *CORES
+    }
+}

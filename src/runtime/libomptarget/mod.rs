@@ -1,0 +1,90 @@
+//! libomptarget itself, which has the devices and images, and makes the copies and launches.
+//!
+//! This library defines many of the same symbols, so each real one is found through a handle.
+
+mod device;
+pub mod loader;
+
+pub use device::Target;
+
+use std::ffi::{CStr, c_int, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::abi::{Descriptor, KernelArgs, Location, MapType, Mapper};
+
+/// `__tgt_target_data_*_mapper`: location, device, count, and the six arrays.
+pub type DataFunction = unsafe extern "C" fn(
+    *const Location,
+    i64,
+    i32,
+    *mut usize,
+    *const usize,
+    *const i64,
+    *const MapType,
+    *const usize,
+    *const Option<Mapper>,
+);
+
+macro_rules! functions {
+    ($($field:ident = $symbol:literal: $ty:ty,)+) => {
+        /// The real functions.
+        pub struct Library {
+            $(pub $field: $ty,)+
+        }
+
+        impl Library {
+            fn find(handle: loader::Handle) -> Result<Self, &'static CStr> {
+                Ok(Self {
+                    // SAFETY: that is the function's type in every release from 19 on.
+                    $($field: unsafe { handle.function::<$ty>($symbol) }.ok_or($symbol)?,)+
+                })
+            }
+        }
+    };
+}
+
+functions! {
+    init = c"__tgt_rtl_init": extern "C" fn(),
+    deinit = c"__tgt_rtl_deinit": extern "C" fn(),
+    register = c"__tgt_register_lib": unsafe extern "C" fn(*const Descriptor),
+    unregister = c"__tgt_unregister_lib": unsafe extern "C" fn(*const Descriptor),
+    begin = c"__tgt_target_data_begin_mapper": DataFunction,
+    end = c"__tgt_target_data_end_mapper": DataFunction,
+    update = c"__tgt_target_data_update_mapper": DataFunction,
+    launch = c"__tgt_target_kernel":
+        unsafe extern "C" fn(*const Location, i64, i32, i32, usize, *mut KernelArgs) -> c_int,
+    device_count = c"omp_get_num_devices": extern "C" fn() -> c_int,
+    default_device = c"omp_get_default_device": extern "C" fn() -> c_int,
+    allocate = c"omp_target_alloc": extern "C" fn(usize, c_int) -> *mut c_void,
+    free = c"omp_target_free": unsafe extern "C" fn(usize, c_int),
+    allocate_pinned = c"llvm_omp_target_alloc_host": extern "C" fn(usize, c_int) -> *mut c_void,
+    free_pinned = c"llvm_omp_target_free_host": unsafe extern "C" fn(usize, c_int),
+    copy = c"omp_target_memcpy":
+        unsafe extern "C" fn(usize, usize, usize, usize, usize, c_int, c_int) -> c_int,
+    mapped_pointer = c"omp_get_mapped_ptr": extern "C" fn(usize, c_int) -> usize,
+    associate = c"omp_target_associate_ptr": extern "C" fn(usize, usize, usize, usize, c_int) -> c_int,
+    disassociate = c"omp_target_disassociate_ptr": extern "C" fn(usize, c_int) -> c_int,
+}
+
+/// How many devices there are, which is also the host's number. Asking libomptarget takes a lock.
+static DEVICE_COUNT: AtomicUsize = AtomicUsize::new(0);
+
+pub fn device_count() -> usize {
+    DEVICE_COUNT.load(Relaxed)
+}
+
+pub fn set_device_count(count: usize) {
+    DEVICE_COUNT.store(count, Relaxed);
+}
+
+/// The library, or why it cannot be had.
+pub fn library() -> Result<&'static Library, &'static str> {
+    static LIBRARY: OnceLock<Result<Library, String>> = OnceLock::new();
+    let find = || {
+        let handle =
+            loader::open_libomptarget().ok_or("cannot load libomptarget; link with it too")?;
+        Library::find(handle).map_err(|name| format!("this libomptarget has no {name:?}"))
+    };
+    LIBRARY.get_or_init(find).as_ref().map_err(String::as_str)
+}

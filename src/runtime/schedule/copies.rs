@@ -1,0 +1,199 @@
+//! The bytes that move in one direction.
+
+use std::ops::Range;
+
+use super::survey::NewBlock;
+use crate::abi::MapType;
+use crate::bytes::{Bytes, POINTER, Rows};
+use crate::device::Direction;
+use crate::environment::{Attached, Backing, Block, Environment};
+use crate::request::Requests;
+use crate::sorted::{Cursor, Placed};
+use crate::tuning::LARGE;
+
+/// Rows of one block. They span at most [`LARGE`] bytes, unless they are one row with no pointer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Piece {
+    /// The device's addresses.
+    pub rows: Rows,
+    /// The host's address of the first byte.
+    pub host: usize,
+    /// Pieces with the same number lie in one allocation, so what is between them can be read.
+    pub allocation: usize,
+    /// Which of the [`Copies::pointers`] overlap it. Then it is one row.
+    pub pointers: Range<u32>,
+}
+
+#[derive(Debug, Default)]
+pub struct Copies {
+    pub pieces: Vec<Piece>,
+    /// A copy in gives these their values, and a copy back skips them.
+    pub pointers: Vec<Attached>,
+    /// Device memory that holds nothing yet, ascending, so that any of it can be written.
+    pub fresh: Vec<Bytes>,
+}
+
+impl Copies {
+    pub fn clear(&mut self) {
+        (self.pieces.clear(), self.pointers.clear(), self.fresh.clear());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pieces.is_empty()
+    }
+
+    /// Adds the present parts of the items that go this way, in the blocks for which that `is_due`.
+    /// Those in a block that stays counted are added to `claimed`.
+    pub(super) fn add_due(
+        &mut self,
+        direction: Direction,
+        requests: &Requests,
+        environment: &Environment,
+        is_due: impl Fn(&Block, MapType) -> bool,
+        claimed: &mut Vec<Bytes>,
+    ) {
+        let (mut at, mut among_attached) = (Cursor::default(), Cursor::default());
+        let mut add = |(bytes, block): (Bytes, &Block)| {
+            if environment
+                .attached
+                .before(among_attached)
+                .is_some_and(|p| p.bytes().end > bytes.begin)
+            {
+                among_attached = Cursor::default();
+            }
+            environment.attached.advance(&mut among_attached, bytes.begin);
+            self.add(bytes, block, environment.attached.until(among_attached, bytes.end).copied());
+            claimed.extend((!block.is_uncounted()).then_some(bytes));
+        };
+        let mut pending = None::<(Bytes, &Block)>;
+        for map in &requests.maps {
+            if !map.ty.has(direction.bit()) || map.bytes.is_empty() {
+                continue;
+            }
+            environment.blocks.advance(&mut at, map.bytes.begin);
+            for block in environment.blocks.until(at, map.bytes.end).filter(|b| is_due(b, map.ty)) {
+                let bytes = map.bytes.within(block.bytes);
+                match &mut pending {
+                    Some((run, same)) if std::ptr::eq(*same, block) && bytes.begin <= run.end => {
+                        *run = run.hull(bytes);
+                    }
+                    _ => pending.replace((bytes, block)).into_iter().for_each(&mut add),
+                }
+            }
+        }
+        pending.into_iter().for_each(add);
+
+        for strided in requests.strided.iter().filter(|each| each.ty.has(direction.bit())) {
+            let blocks = environment.blocks.overlapping(strided.rows.span());
+            for block in blocks.filter(|block| is_due(block, strided.ty)) {
+                self.add_rows(strided.rows, block, environment);
+                claimed.push(strided.rows.span().within(block.bytes));
+            }
+        }
+    }
+
+    /// Adds the attached pointers at these ascending addresses, unless a piece has them already.
+    pub(super) fn add_pointers(
+        &mut self,
+        pointers: &[usize],
+        environment: &Environment,
+        claimed: &mut Vec<Bytes>,
+    ) {
+        let (mut at, mut among_attached) = (Cursor::default(), Cursor::default());
+        let mut earlier = 0..self.pieces.len();
+        for &pointer in pointers {
+            let bytes = Bytes::at(pointer, POINTER);
+            let host_bytes = |piece: &Piece| Bytes::at(piece.host, piece.rows.first.len());
+            while !earlier.is_empty() && host_bytes(&self.pieces[earlier.start]).end <= pointer {
+                earlier.start += 1;
+            }
+            if !earlier.is_empty() && host_bytes(&self.pieces[earlier.start]).contains(bytes) {
+                continue;
+            }
+            let attached = environment.attached.advance(&mut among_attached, pointer).copied();
+            if let Some(holder) = environment.blocks.advance(&mut at, pointer) {
+                self.add(bytes, holder, attached.into_iter());
+                claimed.push(bytes);
+            }
+        }
+    }
+
+    /// Adds the first values of private copies, with the pointers in them translated.
+    pub(super) fn add_privates(
+        &mut self,
+        requests: &Requests,
+        blocks: &[NewBlock],
+        environment: &Environment,
+        read_pointer: impl Fn(usize) -> usize,
+    ) {
+        for (private, new) in requests.privates.iter().zip(blocks) {
+            let own = (requests.private_attaches.iter())
+                .filter(|attach| private.bytes.contains(Bytes::at(attach.pointer, POINTER)));
+            let translated = own.filter_map(|attach| {
+                let value =
+                    environment.find(attach.pointee)?.translate(read_pointer(attach.pointer));
+                Some(Attached { pointer: attach.pointer, value })
+            });
+            let mut pointers: Vec<_> = translated.collect();
+            pointers.sort_unstable_by_key(|each| each.pointer);
+            if private.is_initialised {
+                self.add(private.bytes, &new.block, pointers.into_iter());
+            }
+        }
+    }
+
+    /// Adds bytes of a block, given the attached pointers that overlap them.
+    #[inline]
+    fn add(&mut self, mut bytes: Bytes, block: &Block, pointers: impl Iterator<Item = Attached>) {
+        let mut first = self.pointers.len();
+        self.pointers.extend(pointers);
+        while !bytes.is_empty() {
+            let rest = &self.pointers[first..];
+            let plain_until = rest.first().map_or(bytes.end, |next| next.pointer);
+            let end = bytes.end.min(plain_until.max(bytes.begin + LARGE));
+            let own = rest.partition_point(|each| each.pointer < end);
+            // A pointer that straddles the cut belongs to both sides.
+            let done = rest[..own].partition_point(|each| each.bytes().end <= end);
+            self.push(Rows::one(Bytes { end, ..bytes }), block, first as u32..(first + own) as u32);
+            (bytes.begin, first) = (end, first + done);
+        }
+    }
+
+    /// Adds the parts of some rows that lie in a block.
+    fn add_rows(&mut self, all: Rows, block: &Block, environment: &Environment) {
+        let add_one = |this: &mut Self, row: Bytes| {
+            this.add(row, block, environment.attached.overlapping(row).copied());
+        };
+        let mut numbers = all.overlapping(block.bytes);
+        for from_the_end in [false, true] {
+            let outermost = if from_the_end { numbers.end.wrapping_sub(1) } else { numbers.start };
+            if !numbers.is_empty() && !block.bytes.contains(all.row(outermost)) {
+                add_one(self, all.row(outermost).within(block.bytes));
+                _ = if from_the_end { numbers.next_back() } else { numbers.next() };
+            }
+        }
+        if numbers.is_empty() {
+            return;
+        }
+        let inside = Rows { first: all.row(numbers.start), count: numbers.len(), ..all };
+        for rows in inside.chunks((LARGE / all.stride).max(1)) {
+            let mut pointers = environment.attached.overlapping(rows.span());
+            if rows.count == 1 || pointers.any(|each| !rows.overlapping(each.bytes()).is_empty()) {
+                rows.iter().for_each(|row| add_one(self, row));
+            } else {
+                self.push(rows, block, 0..0);
+            }
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, on_host: Rows, block: &Block, pointers: Range<u32>) {
+        let host = on_host.first.begin;
+        let allocation = match block.backing {
+            Backing::Own { allocation, .. } | Backing::Room { allocation } => allocation.0 as usize,
+            Backing::Foreign => block.device,
+        };
+        let rows = Rows { first: Bytes::at(block.translate(host), on_host.first.len()), ..on_host };
+        self.pieces.push(Piece { rows, host, allocation, pointers });
+    }
+}

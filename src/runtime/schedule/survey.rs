@@ -1,0 +1,166 @@
+//! Which blocks a directive must make, and whether it may run at all.
+
+use super::Schedule;
+use crate::abi::MapType;
+use crate::bytes::{Bytes, POINTER, first_overlap};
+use crate::environment::{Block, Environment};
+use crate::fault::{Name, Problem, Result};
+use crate::request::{Map, Requests};
+use crate::sorted::Cursor;
+
+/// A block to be made. It has no device memory until it is placed.
+#[derive(Clone, Copy, Debug)]
+pub struct NewBlock {
+    pub block: Block,
+    /// The bits of all its items.
+    pub ty: MapType,
+    /// That of its first item.
+    pub name: Name,
+}
+
+impl NewBlock {
+    fn of(map: &Map) -> Self {
+        let base = map.base.min(map.bytes.begin);
+        let block = Block { bytes: map.bytes, base, ..Block::default() };
+        Self { block, ty: map.ty, name: map.name }
+    }
+
+    fn absorb(&mut self, other: &Self) {
+        self.block.bytes = self.block.bytes.hull(other.block.bytes);
+        self.block.base = self.block.base.min(other.block.base);
+        self.ty = self.ty | other.ty;
+    }
+}
+
+impl Schedule {
+    /// Finds the blocks that entering must make.
+    pub fn survey(&mut self, requests: &Requests, environment: &Environment) -> Result {
+        check_present(requests, environment)?;
+        let (mut at, mut rest) = (Cursor::default(), &requests.maps[..]);
+        while let Some((first, others)) = rest.split_first() {
+            if first.bytes.is_empty() {
+                rest = others;
+                continue;
+            }
+            // Items that overlap, however they were named, get one block.
+            let mut whole = NewBlock::of(first);
+            let overlapping = others.iter().take_while(|map| {
+                let overlaps = map.bytes.begin < whole.block.bytes.end;
+                if overlaps && !map.bytes.is_empty() {
+                    whole.absorb(&NewBlock::of(map));
+                }
+                overlaps
+            });
+            let group;
+            (group, rest) = rest.split_at(1 + overlapping.count());
+
+            let bytes = whole.block.bytes;
+            match environment.blocks.advance(&mut at, bytes.begin) {
+                Some(block) if block.bytes.contains(bytes) => {}
+                Some(block) if block.matches(bytes) => self.add_absent_parts(group, environment)?,
+                _ => self.new_blocks.push(whole),
+            }
+        }
+        self.join(requests, environment);
+        if environment.shares_memory {
+            self.new_blocks.retain(|new| new.ty.has(MapType::CLOSE));
+        }
+
+        self.private_count = requests.privates.len();
+        self.new_blocks.extend(requests.privates.iter().map(|private| {
+            let (bytes, name) = (private.bytes, private.name);
+            NewBlock::of(&Map { bytes, base: bytes.begin, ty: MapType::TO, name })
+        }));
+        Ok(())
+    }
+
+    /// For overlapping items of which some bytes are present. An implicit item makes do with those:
+    /// a region that uses `a` gets the `a[0:50]` that was entered.
+    fn add_absent_parts(&mut self, group: &[Map], environment: &Environment) -> Result {
+        let mut parts = Vec::new();
+        for map in group.iter().filter(|map| !map.ty.has(MapType::IMPLICIT)) {
+            let mut add = |bytes: Bytes| {
+                parts.extend((!bytes.is_empty()).then(|| NewBlock::of(&Map { bytes, ..*map })));
+            };
+            let (mut absent, mut previous) = (map.bytes, None);
+            for block in environment.blocks.overlapping(map.bytes) {
+                let is_in_step = previous.is_none_or(|previous| previous == block.translate(0));
+                if !is_in_step || !environment.reach(block).contains(map.bytes) {
+                    let problem =
+                        Problem::PresentInPart { wanted: map.bytes, present: block.bytes };
+                    return Err(problem.of(map.name));
+                }
+                add(Bytes { end: block.bytes.begin, ..absent });
+                (absent.begin, previous) = (block.bytes.end, Some(block.translate(0)));
+            }
+            add(absent);
+        }
+        parts.sort_by_key(|part| part.block.bytes);
+        absorb_where(&mut parts, |kept, later| later.bytes.begin < kept.bytes.end);
+        self.new_blocks.append(&mut parts);
+        Ok(())
+    }
+
+    /// Makes one block of neighbours that belong together, unless something present lies between.
+    fn join(&mut self, requests: &Requests, environment: &Environment) {
+        if requests.extents.is_empty() {
+            return;
+        }
+        absorb_where(&mut self.new_blocks, |kept, later| {
+            let between = Bytes { begin: kept.bytes.end, end: later.bytes.begin };
+            let extent = first_overlap(&requests.extents, Bytes::at(later.bytes.begin, 1));
+            extent.is_some_and(|extent| extent.begin < between.begin)
+                && (between.is_empty() || environment.find(between).is_none())
+        });
+    }
+}
+
+fn absorb_where(blocks: &mut Vec<NewBlock>, belong_together: impl Fn(&Block, &Block) -> bool) {
+    blocks.dedup_by(|later, kept| {
+        let together = belong_together(&kept.block, &later.block);
+        if together {
+            kept.absorb(later);
+        }
+        together
+    });
+}
+
+/// Fails unless each item with the `present` modifier is.
+pub fn check_present(requests: &Requests, environment: &Environment) -> Result {
+    if environment.shares_memory {
+        return Ok(());
+    }
+    let maps = requests.maps.iter().map(|map| (map.bytes, map.ty, map.name));
+    let strided = requests.strided.iter().map(|each| (each.rows.span(), each.ty, each.name));
+    for (wanted, ty, name) in maps.chain(strided).filter(|(_, ty, _)| ty.has(MapType::PRESENT)) {
+        let first = environment.find(wanted).ok_or(Problem::Absent.of(name))?;
+        if wanted.is_empty() || ty.has(MapType::IMPLICIT) {
+            continue;
+        }
+        let last = environment.blocks.overlapping(wanted).last().unwrap_or(first);
+        if !environment.reach(first).hull(environment.reach(last)).contains(wanted) {
+            return Err(Problem::PresentInPart { wanted, present: first.bytes }.of(name));
+        }
+    }
+    Ok(())
+}
+
+/// A kernel needs each pointer that its directive attaches. This maps those that are absent and
+/// have room, which an implicit item that is present in part would leave out.
+pub fn add_pointers_with_room(requests: &mut Requests, environment: &Environment) {
+    if !environment.has_rooms() {
+        return;
+    }
+    let count = requests.maps.len();
+    for attach in &requests.attaches {
+        let bytes = Bytes::at(attach.pointer, POINTER);
+        let at = environment.blocks.seek(bytes.begin);
+        if environment.find(bytes).is_none() && environment.neighbour_with_room(at, bytes).is_some()
+        {
+            requests.maps.push(Map { bytes, base: bytes.begin, ty: MapType::TO, name: Name(0) });
+        }
+    }
+    if requests.maps.len() > count {
+        requests.sort();
+    }
+}

@@ -1,0 +1,208 @@
+//! A table of disjoint ranges that is read and changed in batches of ascending addresses.
+//!
+//! A B-tree would search from its root for each element of a deep copy. Here a cursor steps to the
+//! next one, and a batch goes in or out by whole pages.
+
+use crate::bytes::Bytes;
+
+const PAGE_ITEMS: usize = 128;
+/// Emptied pages that are kept, so that a deep copy in a loop does not return them to the system.
+const SPARE_PAGES: usize = 256;
+
+pub trait Placed: Copy + Default {
+    fn bytes(&self) -> Bytes;
+}
+
+#[derive(Debug, Default)]
+struct Page<T> {
+    /// That of the last item.
+    end: usize,
+    items: Vec<T>,
+}
+
+#[derive(Debug, Default)]
+pub struct Sorted<T> {
+    /// None is empty.
+    pages: Vec<Page<T>>,
+    spare: Vec<Vec<T>>,
+}
+
+/// A position in a table, until items are added or removed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cursor {
+    page: usize,
+    index: usize,
+}
+
+impl<T: Placed> Sorted<T> {
+    #[inline]
+    pub fn get(&self, at: Cursor) -> Option<&T> {
+        self.pages.get(at.page).map(|page| &page.items[at.index])
+    }
+
+    /// The item's bytes must stay as they are.
+    #[inline]
+    pub fn get_mut(&mut self, at: Cursor) -> Option<&mut T> {
+        self.pages.get_mut(at.page).map(|page| &mut page.items[at.index])
+    }
+
+    #[inline]
+    pub fn after(&self, at: Cursor) -> Cursor {
+        if at.index + 1 < self.pages[at.page].items.len() {
+            Cursor { index: at.index + 1, ..at }
+        } else {
+            Cursor { page: at.page + 1, index: 0 }
+        }
+    }
+
+    pub fn before(&self, at: Cursor) -> Option<&T> {
+        match at.index {
+            0 => self.pages[..at.page].last()?.items.last(),
+            index => self.pages[at.page].items.get(index - 1),
+        }
+    }
+
+    /// The first item that ends after `address`.
+    pub fn seek(&self, address: usize) -> Cursor {
+        let page = self.pages.partition_point(|page| page.end <= address);
+        let within =
+            |page: &Page<T>| page.items.partition_point(|item| item.bytes().end <= address);
+        Cursor { page, index: self.pages.get(page).map_or(0, within) }
+    }
+
+    /// As [`seek`](Self::seek), for an address that is no lower than the cursor's last.
+    #[inline]
+    pub fn advance(&self, at: &mut Cursor, address: usize) -> Option<&T> {
+        for _ in 0..2 {
+            let item = self.get(*at)?;
+            if item.bytes().end > address {
+                return Some(item);
+            }
+            *at = self.after(*at);
+        }
+        *at = self.seek(address);
+        self.get(*at)
+    }
+
+    /// The items from `at` on that begin before `end`.
+    #[inline]
+    pub fn until(&self, mut at: Cursor, end: usize) -> impl Iterator<Item = &T> {
+        std::iter::from_fn(move || {
+            let item = self.get(at).filter(|item| item.bytes().begin < end)?;
+            at = self.after(at);
+            Some(item)
+        })
+    }
+
+    pub fn overlapping(&self, bytes: Bytes) -> impl Iterator<Item = &T> {
+        self.until(self.seek(bytes.begin), bytes.end)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.pages.iter().flat_map(|page| &page.items)
+    }
+
+    /// Adds items that ascend, and overlap none that are here.
+    pub fn insert<S>(&mut self, mut sources: &[S], item: impl Fn(&S) -> T) {
+        let mut split_off = Vec::new();
+        while let Some(first) = sources.first() {
+            if self.pages.is_empty() {
+                self.pages.push(Page { end: 0, items: self.spare.pop().unwrap_or_default() });
+            }
+            let last_page = self.pages.len() - 1;
+            let number =
+                self.pages[..last_page].partition_point(|p| p.end <= item(first).bytes().begin);
+            let page = &mut self.pages[number];
+            let limit = if number == last_page { usize::MAX } else { page.end };
+            let own;
+            (own, sources) =
+                sources.split_at(sources.partition_point(|each| item(each).bytes().begin < limit));
+
+            let total = page.items.len() + own.len();
+            if total <= PAGE_ITEMS {
+                merge(&mut page.items, own.iter().map(&item), |item| item.bytes().begin);
+            } else {
+                let mut fresh = || self.spare.pop().unwrap_or_default();
+                let old = std::mem::take(&mut page.items);
+                let mut all = merged(&old, own, &item);
+                let per_page = total.div_ceil(total.div_ceil(PAGE_ITEMS));
+                let mut filled = (0..total).step_by(per_page).map(|done| {
+                    let (mut items, len) = (fresh(), per_page.min(total - done));
+                    items.reserve_exact(len);
+                    items.extend(all.by_ref().take(len));
+                    Page { end: items[len - 1].bytes().end, items }
+                });
+                *page = filled.next().expect("there are more items than one page holds");
+                split_off.extend(filled);
+            }
+            page.end = page.items.last().map_or(0, |last| last.bytes().end);
+        }
+        merge(&mut self.pages, split_off.into_iter(), |page| page.end);
+    }
+
+    /// Removes the items that overlap these ascending ranges.
+    pub fn remove(&mut self, ranges: &[Bytes]) {
+        let mut any_emptied = false;
+        for range in ranges {
+            let first = self.pages.partition_point(|page| page.end <= range.begin);
+            for page in &mut self.pages[first..] {
+                let is_last = page.end >= range.end;
+                let from = page.items.partition_point(|item| item.bytes().end <= range.begin);
+                let to = page.items.partition_point(|item| item.bytes().begin < range.end);
+                page.items.drain(from..to);
+                // An empty page keeps its end, and so its place in the order, until it goes.
+                match page.items.last() {
+                    Some(last) => page.end = last.bytes().end,
+                    None => any_emptied = true,
+                }
+                if (1..page.items.capacity() / 16).contains(&page.items.len()) {
+                    page.items.shrink_to(page.items.len() * 4);
+                }
+                if is_last {
+                    break;
+                }
+            }
+        }
+        if any_emptied {
+            for page in self.pages.extract_if(.., |page| page.items.is_empty()) {
+                if self.spare.len() < SPARE_PAGES {
+                    self.spare.push(page.items);
+                }
+            }
+        }
+    }
+}
+
+/// Merges ascending items into ascending ones, from the back.
+fn merge<T: Default>(
+    into: &mut Vec<T>,
+    items: impl DoubleEndedIterator<Item = T> + ExactSizeIterator,
+    key: impl Fn(&T) -> usize,
+) {
+    let mut old = into.len();
+    into.resize_with(old + items.len(), T::default);
+    let mut free = into.len();
+    for item in items.rev() {
+        while old > 0 && key(&into[old - 1]) > key(&item) {
+            (old, free) = (old - 1, free - 1);
+            into.swap(old, free);
+        }
+        free -= 1;
+        into[free] = item;
+    }
+}
+
+/// The items of both, ascending.
+fn merged<'a, T: Placed, S>(
+    mut old: &'a [T],
+    mut new: &'a [S],
+    item: &'a impl Fn(&S) -> T,
+) -> impl Iterator<Item = T> {
+    std::iter::from_fn(move || match (old.first(), new.first().map(item)) {
+        (Some(first), Some(next)) if first.bytes().begin < next.bytes().begin => {
+            old.split_off_first().copied()
+        }
+        (_, Some(next)) => new.split_off_first().map(|_| next),
+        (_, None) => old.split_off_first().copied(),
+    })
+}

@@ -20,18 +20,29 @@ use omp_map::RuntimeVersion::{self, V19, V22};
 use omp_map_tests::{Failure, Result, run_within};
 
 use crate::machine::EngineKind::{self, Cranelift, Executor, Llvm};
-use crate::machine::Machine;
+use crate::machine::{Machine, Setup};
+use crate::program::Company;
 
-/// Each test's runtime and engine, whether memory is unified, and how many sequences it runs by default.
-const TESTS: [(RuntimeVersion, EngineKind, bool, u64); 7] = [
-    (V22, Executor, false, 800),
-    (V22, Cranelift, false, 200),
-    (V22, Llvm, false, 150),
-    (V19, Executor, false, 400),
-    (V19, Cranelift, false, 75),
-    (V19, Llvm, false, 50),
-    (V22, Executor, true, 300),
+/// Each test's engine, its libomptarget, the words for its [`Setup`], and how many sequences it runs
+/// by default.
+const TESTS: [(EngineKind, RuntimeVersion, &str, u64); 9] = [
+    (Executor, V22, "pool::rows::clang", 600),
+    (Executor, V22, "threads::clang", 150),
+    (Cranelift, V22, "pool::rows::threads", 150),
+    (Llvm, V22, "rows", 100),
+    (Executor, V19, "plain", 300),
+    (Cranelift, V19, "pool::rows", 75),
+    (Llvm, V19, "pool::threads", 50),
+    (Executor, V22, "pool::unified", 250),
+    (Executor, V19, "pool::rows::threads", 50),
 ];
+
+fn setup(position: usize) -> Setup {
+    let (_, version, words, _) = TESTS[position];
+    let [is_unified, is_pooled, has_copy_rows, threads, clang] =
+        ["unified", "pool", "rows", "threads", "clang"].map(|word| words.contains(word));
+    Setup { version, is_unified, is_pooled, has_copy_rows, company: Company { threads, clang } }
+}
 
 /// A process can load only one runtime, so each test starts this program again with its position
 /// in this variable.
@@ -46,22 +57,25 @@ fn setting(name: &str) -> Option<u64> {
 }
 
 fn work(position: u64) -> Result {
-    let (version, engine, is_unified, count) = TESTS[position as usize];
+    let ((engine, .., usual), setup) = (TESTS[position as usize], setup(position as usize));
     let first = setting("MODEL_SEED").unwrap_or(position * 1_000_000);
-    let count = setting("MODEL_SEQUENCES").unwrap_or(count);
-    let seen = search::search(&Machine::new(version, is_unified)?, engine, first..first + count)?;
+    let count = setting("MODEL_SEQUENCES").unwrap_or(usual);
+    let seen = search::search(&Machine::new(setup)?, engine, first..first + count)?;
     // Steps that do not conform are left out, so a mistake in the model could leave out everything.
-    let mut missing = features::ALL.iter().filter(|(name, _)| !seen.contains_key(*name));
+    let mut missing =
+        features::required(setup).into_iter().filter(|name| !seen.contains_key(*name));
     match missing.next().filter(|_| count >= ENOUGH) {
-        Some((name, _)) => Err(Failure::new(format!("no sequence has {name}: {seen:#?}"))),
+        Some(name) => Err(Failure::new(format!("no sequence has {name}: {seen:#?}"))),
         None => Ok(()),
     }
 }
 
 fn start_worker(position: usize) -> Result {
     let mut worker = Command::new(env::current_exe()?);
+    if !setup(position).is_pooled {
+        worker.env("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0");
+    }
     // Fresh device storage must be junk, never an attached pointer that an earlier block left.
-    worker.env("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0");
     worker.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165");
     // Each sequence has a time limit of its own.
     run_within(worker.env(WORKER, position.to_string()), Duration::from_secs(86_400))?
@@ -73,9 +87,8 @@ fn main() -> Result<ExitCode> {
     if let Some(position) = setting(WORKER) {
         return work(position).map(|()| ExitCode::SUCCESS);
     }
-    let trials = TESTS.iter().enumerate().map(|(position, &(version, engine, is_unified, _))| {
-        let name = if is_unified { "unified".into() } else { format!("{engine:?}") };
-        let name = format!("{name}::{version}").to_lowercase();
+    let trials = TESTS.iter().enumerate().map(|(position, &(engine, version, words, _))| {
+        let name = format!("{engine:?}::{version}::{words}").to_lowercase();
         Trial::test(name, move || Ok(start_worker(position)?))
     });
     Ok(libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code())

@@ -69,7 +69,7 @@ pub fn search(
     kind: EngineKind,
     seeds: Range<u64>,
 ) -> Result<BTreeMap<String, u64>> {
-    let (strategy, mut counts) = (sequences(), BTreeMap::new());
+    let (strategy, mut counts) = (sequences(machine.setup.company), BTreeMap::new());
     let tree = |seed| strategy.new_tree(&mut runner(seed)).unwrap();
     for first in seeds.clone().step_by(BATCH as usize) {
         let batch = in_child(|| {
@@ -91,7 +91,12 @@ pub fn search(
             };
             Failure::new(match runner(seed).run_one(tree(seed), alone) {
                 Err(TestError::Fail(log, _)) => format!("seed {seed} fails. Shrunk:\n\n{log}"),
-                _ => format!("seed {seed} fails, but only after those from {first}:\n{output}"),
+                _ => {
+                    let own = output.rsplit(&format!("seed {seed}")).next().unwrap();
+                    format!(
+                        "seed {seed} fails, but only by chance or after those from {first}:{own}"
+                    )
+                }
             })
         })?;
         let lines = output.lines().filter(|line| !line.starts_with("seed "));

@@ -8,17 +8,18 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module as _, default_libcall_names};
 use inkwell::context::Context;
 use inkwell::execution_engine::ExecutionEngine;
-use inkwell::module::Linkage;
 use inkwell::values::FunctionValue;
 use inkwell::{AddressSpace, OptimizationLevel};
 use omp_map::backend::cranelift::Cranelift;
 use omp_map::backend::llvm::Llvm;
+use omp_map::clause::DirectiveKind;
+use omp_map::emit::Capture;
 use omp_map::exec::Runtime;
 use omp_map::layout::Scalar;
 use omp_map::plan::Plan;
 
-use super::Machine;
-use super::region::{Body, Function, Part};
+use super::devices::{Machine, Routine};
+use super::region::{Body, Callbacks, Function, Part};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum EngineKind {
@@ -47,30 +48,64 @@ impl<'m> Engine<'m> {
         Self { machine, compiler: compiler.map(RefCell::new) }
     }
 
-    /// Runs a directive. A region's body is `in_kernel` on a device, and `on_host` otherwise.
-    pub fn run(
-        &self,
-        plan: &Plan,
-        (operands, scalars): (&[u64], &[Option<Scalar>]),
-        on_host: Body<'_>,
-        in_kernel: Body<'_>,
-    ) {
-        let kernel = Function { plan, scalars, part: Part::Kernel, body: &in_kernel };
-        self.machine.with_kernel(plan, &|parameters| self.call(kernel, parameters), |id| {
-            let directive = Function { part: Part::Directive(id), body: &on_host, ..kernel };
-            self.call(directive, operands.as_ptr());
-        });
-    }
-
-    fn call(&self, function: Function<'_>, words: *const u64) {
-        let Some(compiler) = &self.compiler else {
-            // SAFETY: the model has found that the directive names only valid storage.
-            let executor = unsafe { self.machine.runtime.executor() };
-            return function.emit(&executor, words as u64).unwrap();
+    /// `scalars` is as in [`Function`].
+    pub fn compile(&self, plan: Plan, operands: Vec<u64>, scalars: Vec<Option<Scalar>>) -> Job {
+        let compile = |part| {
+            let function = Function { plan: &plan, scalars: &scalars, part };
+            (part, self.compiler.as_ref().map(|own| own.borrow_mut().compile(function)))
         };
-        let code = compiler.borrow_mut().compile(function);
-        // SAFETY: likewise, and it was compiled with this type.
-        unsafe { std::mem::transmute::<usize, extern "C" fn(*const u64)>(code)(words) }
+        let directive = compile(Part::Directive(self.machine.kernel_for(&plan)));
+        let kernel = (plan.kind() == DirectiveKind::Target).then(|| compile(Part::Kernel));
+        Job::Planned { plan, operands, scalars, directive, kernel }
+    }
+}
+
+/// A part with the address of its code, unless the executor runs it.
+type Code = (Part, Option<usize>);
+
+/// A directive that any thread can run.
+#[expect(clippy::large_enum_variant, reason = "there are only a few at a time")]
+pub enum Job {
+    Planned {
+        plan: Plan,
+        operands: Vec<u64>,
+        scalars: Vec<Option<Scalar>>,
+        directive: Code,
+        kernel: Option<Code>,
+    },
+    Clangs {
+        function: Routine,
+        arguments: [u64; 5],
+        is_launch: bool,
+    },
+}
+
+impl Job {
+    pub fn run(&self, machine: &Machine, body: Body<'_>) {
+        match *self {
+            Self::Planned { ref plan, ref operands, ref scalars, directive, kernel } => {
+                let call = |(part, address): Code, words: *const u64| match address {
+                    // SAFETY: the model has found that the directive names only valid storage.
+                    None => Function { plan, scalars, part }
+                        .emit(&unsafe { machine.runtime.executor() }, words as u64)
+                        .unwrap(),
+                    // SAFETY: likewise, and it was compiled with this type.
+                    Some(address) => unsafe {
+                        std::mem::transmute::<usize, extern "C" fn(*const u64)>(address)(words)
+                    },
+                };
+                let kernel = &|parameters| call(kernel.unwrap(), parameters);
+                Callbacks { kernel, body }.during(|| call(directive, operands.as_ptr()));
+            }
+            Self::Clangs { function, arguments: [a, b, c, d, e], is_launch } => {
+                let kernel = &|pointer: *const u64| {
+                    // SAFETY: the region passes the address of its pointer.
+                    let captured = is_launch.then(|| (0, Capture::Value(unsafe { *pointer })));
+                    body(is_launch, Vec::from_iter(captured));
+                };
+                Callbacks { kernel, body }.during(|| _ = function(a, b, c, d, e));
+            }
+        }
     }
 }
 
@@ -99,13 +134,11 @@ impl Compiler for JITModule {
     }
 }
 
-/// Each function gets a module of its own. The emitter's routines are compiled only in the first
-/// that needs them, since they would take most of the time.
+/// Each function gets a module of its own.
 struct LlvmJit {
     runtime: &'static Runtime,
     context: &'static Context,
     engine: ExecutionEngine<'static>,
-    routines: Vec<FunctionValue<'static>>,
     compiled: usize,
 }
 
@@ -114,7 +147,7 @@ impl LlvmJit {
         let context = &*Box::leak(Box::new(Context::create()));
         let module = Box::leak(Box::new(context.create_module("")));
         let engine = module.create_jit_execution_engine(OptimizationLevel::None).unwrap();
-        Self { runtime, context, engine, routines: Vec::new(), compiled: 0 }
+        Self { runtime, context, engine, compiled: 0 }
     }
 }
 
@@ -123,9 +156,6 @@ impl Compiler for LlvmJit {
         let context = self.context;
         let (module, builder) =
             (&*Box::leak(Box::new(context.create_module(""))), context.create_builder());
-        for routine in &self.routines {
-            module.add_function(routine.get_name().to_str().unwrap(), routine.get_type(), None);
-        }
         self.compiled += 1;
         let name = format!("directive{}", self.compiled);
         let ty =
@@ -143,10 +173,6 @@ impl Compiler for LlvmJit {
             if let Ok(address) = self.runtime.address_of(global.get_name().to_str().unwrap()) {
                 self.engine.add_global_mapping(&global, address as usize);
             }
-        }
-        for routine in module.get_functions().filter(|f| f.get_linkage() != Linkage::External) {
-            routine.set_linkage(Linkage::External);
-            self.routines.push(routine);
         }
         self.engine.get_function_address(&name).unwrap()
     }

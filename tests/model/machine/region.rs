@@ -1,13 +1,43 @@
 //! The code around a directive, written once for every [`Builder`]. A region's body calls back.
 
+use std::cell::Cell;
+
 use omp_map::abi::Signature;
 use omp_map::clause::DirectiveKind;
 use omp_map::emit::{self, Builder, Callee, Capture, Captures, DataRegion};
 use omp_map::layout::Scalar::{self, Pointer};
 use omp_map::plan::Plan;
 
-/// A region's body. It gets the position of each captured operand, and what stands for it.
-pub type Body<'a> = &'a dyn Fn(Vec<(usize, Capture<u64>)>);
+/// The position of each operand that a region has captured, and what stands for it.
+pub type Captured = Vec<(usize, Capture<u64>)>;
+
+/// A region's body. It is told whether it runs as a kernel.
+pub type Body<'a> = &'a dyn Fn(bool, Captured);
+
+/// What the code of a directive calls back. The host plugin runs a kernel on the launching thread.
+pub struct Callbacks<'a> {
+    /// It gets the address of the kernel's parameters.
+    pub kernel: &'a dyn Fn(*const u64),
+    pub body: Body<'a>,
+}
+
+thread_local! {
+    static CALLBACKS: Cell<*const Callbacks<'static>> = const { Cell::new(std::ptr::null()) };
+}
+
+impl Callbacks<'_> {
+    pub fn during(&self, directive: impl FnOnce()) {
+        let outer = CALLBACKS.replace(std::ptr::from_ref(self).cast());
+        directive();
+        CALLBACKS.set(outer);
+    }
+}
+
+/// What every kernel calls.
+pub extern "C" fn enter_kernel(parameters: *const u64) {
+    // SAFETY: `Callbacks::during` set it, and has not returned.
+    (unsafe { &*CALLBACKS.get() }.kernel)(parameters);
+}
 
 /// A function that takes the address of some words.
 #[derive(Clone, Copy)]
@@ -16,8 +46,6 @@ pub struct Function<'a> {
     /// The type of each variable that is a number or a pointer, by its operand's position.
     pub scalars: &'a [Option<Scalar>],
     pub part: Part,
-    /// For `target`, the host's version.
-    pub body: &'a Body<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,7 +56,7 @@ pub enum Part {
     Kernel,
 }
 
-extern "C" fn call_body(body: &Body<'_>, captures: *const [u64; 3], count: usize) {
+extern "C" fn call_body(is_kernel: u64, captures: *const [u64; 3], count: usize) {
     // SAFETY: `Function::call_body` stored that many.
     let captures = unsafe { std::slice::from_raw_parts(captures, count) };
     let decode = |&[position, is_value, word]: &[u64; 3]| {
@@ -37,7 +65,8 @@ extern "C" fn call_body(body: &Body<'_>, captures: *const [u64; 3], count: usize
             if is_value == 1 { Capture::Value(word) } else { Capture::Address(word) },
         )
     };
-    body(captures.iter().map(decode).collect());
+    // SAFETY: `Callbacks::during` set it, and has not returned.
+    (unsafe { &*CALLBACKS.get() }.body)(is_kernel == 1, captures.iter().map(decode).collect());
 }
 
 impl Function<'_> {
@@ -84,11 +113,11 @@ impl Function<'_> {
         for (n, &word) in words.iter().enumerate() {
             builder.store(Scalar::U64, slot, 8 * n as i32, word);
         }
-        let body = builder.int(std::ptr::from_ref(self.body) as i64);
+        let is_kernel = builder.int(matches!(self.part, Part::Kernel).into());
         builder.call(
             Callee::Address(builder.int(call_body as *const () as i64)),
-            Signature { parameters: &[Pointer, Pointer, Scalar::I64], result: None },
-            &[body, slot, builder.int(words.len() as i64 / 3)],
+            Signature { parameters: &[Scalar::I64, Pointer, Scalar::I64], result: None },
+            &[is_kernel, slot, builder.int(words.len() as i64 / 3)],
         );
         builder.check()
     }

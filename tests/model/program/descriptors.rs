@@ -102,7 +102,7 @@ pub fn descriptor(
         Item { variable: position, path, subscripts, motion_only, ..Item::default() }
     };
     (
-        Variable { ty, address, by_value: false, declared: ty, global: None },
+        Variable { ty, address, align: 8, by_value: false, declared: ty, global: None },
         (0..3).map(section).collect(),
     )
 }

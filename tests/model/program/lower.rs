@@ -74,6 +74,9 @@ pub fn lower(world: &World, construct: &Construct, value_of: impl Fn(usize) -> u
             let extents: Vec<_> = lengths.map(|len| out.operand(len as i64, Scalar::U64)).collect();
             out.directive.set_extents(handle, extents);
         }
+        if variable.align > world.types.get(variable.ty).unwrap().align() {
+            out.directive.set_alignment(handle, variable.align);
+        }
         match variable.global {
             Some(Global::Enter) => {
                 _ = out.directive.set_declare_target(handle, DeclareTarget::Enter)

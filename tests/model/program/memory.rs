@@ -10,8 +10,9 @@ use super::types::{TAG_OFFSET, length_field, percent, pick};
 /// Where every program's memory lies, so that a seed gives the same addresses in each run.
 pub const ARENA: Range<u64> = 0x20_0000_0000..0x20_0010_0000;
 
-/// Once memory has this size, further pointers lead to what is already there.
-const BUDGET: usize = 900;
+/// Once objects have this many bytes, further pointers lead to what is already there. A large one
+/// counts for a quarter.
+const BUDGET: u64 = 900;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -48,6 +49,8 @@ pub struct Memory {
     bytes: Vec<u8>,
     roles: Vec<Role>,
     runs: Vec<Run>,
+    /// How much of the [`BUDGET`] is used.
+    spent: u64,
     pub slots: Vec<Slot>,
 }
 
@@ -87,9 +90,20 @@ impl Memory {
 
     /// Makes an array, which may touch the one before it. Its pointers are null.
     pub fn allocate(&mut self, rng: &mut Rng, types: &Types, element: TypeId, count: u64) -> u64 {
-        let ty = types.get(element).unwrap();
-        let start = (self.range().end + pick(rng, &[0, 0, 1, 9])).next_multiple_of(ty.align());
-        let end = offset(start + count * ty.size().unwrap());
+        self.allocate_aligned(rng, types, (element, count), types.get(element).unwrap().align())
+    }
+
+    pub fn allocate_aligned(
+        &mut self,
+        rng: &mut Rng,
+        types: &Types,
+        (element, count): (TypeId, u64),
+        align: u64,
+    ) -> u64 {
+        let start = (self.range().end + pick(rng, &[0, 0, 1, 9])).next_multiple_of(align);
+        let size = count * types.size_of(element).unwrap();
+        let end = offset(start + size);
+        self.spent += size.min(BUDGET / 4);
         self.bytes.resize(end, 0);
         self.roles.resize(end, Role::Data);
         self.describe(types, Run { start, element, count, is_packed: false });
@@ -107,9 +121,12 @@ impl Memory {
     pub fn connect(&mut self, rng: &mut Rng, types: &Types, fresh: u32) {
         let mut done = 0;
         while let Some(slot) = self.slots.get(done).cloned() {
-            if self.bytes.len() < BUDGET && percent(rng, fresh) {
-                let is_large = types.size_of(slot.pointee).unwrap() > 16;
-                let count = if is_large { pick(rng, &[1, 1, 2, 3]) } else { rng.u64(1..=8) };
+            if self.spent < BUDGET && percent(rng, fresh) {
+                let count = match types.size_of(slot.pointee).unwrap() {
+                    ..=16 => rng.u64(1..=8),
+                    17..1024 => pick(rng, &[1, 1, 2, 3]),
+                    _ => pick(rng, &[1, 1, 1, 2]),
+                };
                 let start = self.allocate(rng, types, slot.pointee, count);
                 self.point(rng, &slot, start, count);
             } else {

@@ -1,5 +1,6 @@
 //! Random programs: their types, their memory, and the directives that they run.
 
+pub mod clang;
 mod descriptors;
 mod items;
 mod lower;
@@ -12,7 +13,7 @@ mod world;
 
 pub use lower::{Lowered, lower};
 pub use memory::{ARENA, Memory, Role, Slot};
-pub use steps::{Draw, Sequence, Step, sequences};
+pub use steps::{Company, Draw, Sequence, Step, sequences};
 pub use syntax::{Access, Bound, Construct, Item, Listed, Lowering, Target, Use};
 pub use types::{element_of, length_field};
 pub use world::{Global, Variable, World};

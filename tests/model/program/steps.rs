@@ -11,6 +11,7 @@ use proptest::option::weighted;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use super::clang;
 use super::descriptors::with_descriptor;
 use super::types::{percent, pick};
 use super::{Construct, Item, Listed, Target, Use, World};
@@ -29,6 +30,8 @@ pub enum Step {
     EndRegion,
     /// The host changes a pointer, as this seed says.
     Repoint(u64),
+    /// The first directives start at once. Then their regions end at once, beside the last one.
+    Threads(Vec<Draw>, Option<Draw>),
 }
 
 /// A directive, before it is given a world. Each number is a seed.
@@ -40,6 +43,7 @@ pub struct Draw {
     target: Option<Target>,
     default_map: Option<u64>,
     nowait: Option<()>,
+    by_clang: Option<u64>,
 }
 
 /// Some items of one family.
@@ -51,7 +55,14 @@ struct Pick {
     modifiers: Option<u64>,
 }
 
-pub fn sequences() -> impl Strategy<Value = Sequence> {
+/// What a program may have besides the library's directives on one thread.
+#[derive(Clone, Copy, Debug)]
+pub struct Company {
+    pub threads: bool,
+    pub clang: bool,
+}
+
+pub fn sequences(company: Company) -> impl Strategy<Value = Sequence> {
     let seed = || any::<u64>().no_shrink();
     let kept = uniform(proptest::bool::weighted(0.85));
     let pick = (any::<u8>().no_shrink(), kept, seed(), weighted(0.4, seed())).prop_map(
@@ -69,16 +80,42 @@ pub fn sequences() -> impl Strategy<Value = Sequence> {
         weighted(0.15, select(targets.to_vec())),
         weighted(0.25, seed()),
         weighted(0.1, Just(())),
+        weighted(0.35, seed()),
     )
-        .prop_map(|(kind, picks, uses, target, default_map, nowait)| {
-            Step::Directive(Draw { kind, picks, uses, target, default_map, nowait })
-        });
+        .prop_map(move |(kind, picks, uses, target, default_map, nowait, by_clang)| {
+            let by_clang = by_clang.filter(|_| company.clang);
+            Draw { kind, picks, uses, target, default_map, nowait, by_clang }
+        })
+        .boxed();
+    // Threads mostly list the same items, so that they meet.
+    let others = (draw.clone(), proptest::bool::weighted(0.7));
+    let threads = (draw.clone(), vec(others.clone(), 1..=2), weighted(0.6, others)).prop_map(
+        |(first, others, last)| {
+            let beside =
+                |(other, is_alike): (Draw, bool)| other.on_thread(is_alike.then_some(&first));
+            let all = others.into_iter().map(beside).chain([first.clone().on_thread(None)]);
+            Step::Threads(all.collect(), last.map(beside))
+        },
+    );
+    let alone = prop_oneof![
+        1 => Just(Step::EndRegion),
+        1 => seed().prop_map(Step::Repoint),
+        10 => draw.prop_map(Step::Directive),
+    ];
     let step =
-        prop_oneof![1 => Just(Step::EndRegion), 1 => seed().prop_map(Step::Repoint), 10 => draw];
+        if company.threads { prop_oneof![4 => alone, 1 => threads].boxed() } else { alone.boxed() };
     (seed(), vec(step, 0..=20)).prop_map(|(world, steps)| Sequence { world, steps })
 }
 
 impl Draw {
+    /// Copies to different devices do not wait for each other, so all threads use the default one.
+    fn on_thread(mut self, alike: Option<&Self>) -> Self {
+        for (own, other) in self.picks.iter_mut().zip(alike.iter().flat_map(|other| &other.picks)) {
+            (own.family, own.kept) = (other.family, other.kept);
+        }
+        Self { target: None, ..self }
+    }
+
     /// The directive, if it is one that OpenMP's grammar allows. `conforms` has the last word on
     /// each item and variable, given those before it.
     pub fn construct(
@@ -94,7 +131,12 @@ impl Draw {
             listed: Vec::new(),
             uses: Vec::new(),
             default_map: self.default_map.filter(|_| is_launch).map(default_map),
+            by_clang: None,
         };
+        if let Some((seed, variables)) = self.by_clang.zip(world.clang_variables) {
+            let device = construct.target.device().unwrap_or(0);
+            return Some(clang::construct(self.kind, device, variables, seed)).filter(conforms);
+        }
         let mut attempt = |listed: Vec<Listed>, used: Use| {
             let mut larger = construct.clone();
             match larger.uses.iter_mut().find(|other| other.variable == used.variable) {

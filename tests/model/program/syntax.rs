@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use omp_map::clause::{Category, DefaultMap, DirectiveKind, MapType, Modifiers, Sharing};
 use omp_map::layout::Scalar;
 
+use super::clang::Call;
 use super::descriptors::Subscript;
 
 /// A subscript, or a bound of a section or iterator.
@@ -126,6 +127,8 @@ pub struct Construct {
     /// Every variable that the items start from, and more.
     pub uses: Vec<Use>,
     pub default_map: Option<(DefaultMap, Category)>,
+    /// The call that runs it, if Clang has compiled it.
+    pub by_clang: Option<Call>,
 }
 
 impl Display for Bound {
@@ -193,6 +196,9 @@ impl Display for Construct {
         }
         if self.target != Target::Default {
             write!(f, " /* {:?} */", self.target)?;
+        }
+        if self.by_clang.is_some() {
+            f.write_str(" /* by Clang */")?;
         }
         f.write_str(if self.nowait { " nowait" } else { "" })
     }

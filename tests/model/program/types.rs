@@ -5,6 +5,7 @@ use omp_map::layout::{
     CHAR, DOUBLE, Field, INT, Kind, LONG, Pointee, Record, SHORT, Scalar, Tag, TypeId, Types,
 };
 
+use super::clang;
 use super::marks::Marks;
 
 /// The name of the member that holds the length of the pointer member `pointer`.
@@ -29,6 +30,11 @@ pub fn percent(rng: &mut Rng, chance: u32) -> bool {
     rng.u32(..100) < chance
 }
 
+/// More than a device gives unasked. The widest are rare, since their programs are slow.
+pub fn wide_alignment(rng: &mut Rng) -> u64 {
+    pick(rng, &[32, 32, 32, 64, 64, 64, 128, 256, 512, 4096])
+}
+
 /// Past this size a record is not put inside another or in an array, which keeps programs small.
 const SMALL: u64 = 72;
 
@@ -47,14 +53,17 @@ pub struct TypeMaker<'a> {
 }
 
 impl<'a> TypeMaker<'a> {
-    pub fn new(rng: &'a mut Rng) -> Self {
+    /// If `has_clang`, the first struct is the one that Clang's functions know.
+    pub fn new(rng: &'a mut Rng, has_clang: bool) -> Self {
         let mut types = Types::host().unwrap();
         let records = (0..rng.usize(1..=3)).map(|n| types.declare(&format!("S{n}"))).collect();
         let wide = types.opaque("wide", 16, 16).unwrap();
         let marks = percent(rng, 25).then(Marks::default);
         let mut maker = Self { rng, types, records, defined: 0, wide, marks };
         while maker.defined < maker.records.len() {
-            let record = maker.structure();
+            let is_clangs = has_clang && maker.defined == 0;
+            let record =
+                if is_clangs { clang::record(&mut maker.types) } else { maker.structure() };
             maker.types.define(maker.records[maker.defined], record).unwrap();
             maker.defined += 1;
         }
@@ -170,6 +179,10 @@ impl<'a> TypeMaker<'a> {
             members.push((format!("{letter}{n}"), ty, width));
         }
         members.push(("z".into(), self.number(), None));
+        if percent(self.rng, 3) {
+            let size = pick(self.rng, &[1032, 4104, 4104]);
+            members.push(("bulk".into(), self.types.opaque("bulk", size, 8).unwrap(), None));
+        }
         self.rng.shuffle(&mut members);
         members
     }
@@ -186,6 +199,7 @@ impl<'a> TypeMaker<'a> {
             return match self.rng.u32(..12) {
                 0 => record.packed(),
                 1 => record.aligned(16),
+                2 => record.aligned(wide_alignment(self.rng)),
                 _ => record,
             };
         }

@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use omp_map::clause::{Mapper, Mappers};
-use omp_map::layout::{Kind, LONG, TypeId, Types};
+use omp_map::layout::{INT, Kind, LONG, TypeId, Types};
 
+use super::clang;
 use super::descriptors::descriptor;
 use super::items::ItemMaker;
 use super::lower::lower_mapper;
 use super::marks::Marks;
-use super::types::{TypeMaker, percent, pick};
+use super::types::{TypeMaker, percent, pick, wide_alignment};
 use super::{ARENA, Item, Listed, Memory};
 use crate::spec::fits_the_data;
 
@@ -19,6 +20,8 @@ use crate::spec::fits_the_data;
 pub struct Variable {
     pub ty: TypeId,
     pub address: u64,
+    /// That of its type, or more.
+    pub align: u64,
     /// Whether the front end has only the value of this number or pointer.
     pub by_value: bool,
     /// The type that the planner is given, in which array lengths may be left to run time.
@@ -44,6 +47,8 @@ pub struct World {
     pub lowered_mappers: Mappers,
     /// The items that directives draw from. They are few, so that directives meet each other's data.
     pub families: Vec<Vec<Item>>,
+    /// The position of the first of the variables that Clang's functions take, if there are any.
+    pub clang_variables: Option<usize>,
 }
 
 fn without_lengths(types: &mut Types, ty: TypeId) -> TypeId {
@@ -64,30 +69,51 @@ impl World {
     pub fn new(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let count = rng.usize(2..=5);
-        let mut maker = TypeMaker::new(rng);
-        let variable_types: Vec<_> = (0..count).map(|_| maker.variable()).collect();
+        let has_clang = percent(rng, 25);
+        let mut maker = TypeMaker::new(rng, has_clang);
+        let mut variable_types: Vec<_> = (0..count).map(|_| maker.variable()).collect();
         let TypeMaker { mut types, records, marks, .. } = maker;
+        let clang_variables = has_clang.then_some(count);
+        let pointees = [INT, records[0]].into_iter().filter(|_| has_clang);
+        variable_types.extend(pointees.map(|pointee| types.pointer_to(pointee).unwrap()));
 
         let mut memory = Memory::default();
-        let variables = variable_types.into_iter().map(|ty| Variable {
-            ty,
-            address: memory.allocate(rng, &types, ty, 1),
-            by_value: types.get(ty).unwrap().scalar().is_some() && percent(rng, 40),
-            declared: if percent(rng, 20) { without_lengths(&mut types, ty) } else { ty },
-            global: None,
+        let variables = variable_types.into_iter().enumerate().map(|(position, ty)| {
+            let layout = types.get(ty).unwrap();
+            let by_value = layout.scalar().is_some() && (position >= count || percent(rng, 40));
+            let own = if !by_value && percent(rng, 8) { wide_alignment(rng) } else { 1 };
+            let align = layout.align().max(own);
+            Variable {
+                ty,
+                address: memory.allocate_aligned(rng, &types, (ty, 1), align),
+                align,
+                by_value,
+                declared: if percent(rng, 20) { without_lengths(&mut types, ty) } else { ty },
+                global: None,
+            }
         });
         let variables = variables.collect();
         let fresh = pick(rng, &[65, 65, 65, 20]);
         memory.connect(rng, &types, fresh);
 
         let (mappers, lowered_mappers, families) = Default::default();
-        let mut world =
-            Self { types, records, variables, memory, mappers, marks, lowered_mappers, families };
+        let mut world = Self {
+            types,
+            records,
+            variables,
+            memory,
+            mappers,
+            marks,
+            lowered_mappers,
+            families,
+            clang_variables,
+        };
         if percent(rng, 25) {
             world.declare_targets(rng);
         }
         world.derive_mappers();
         world.add_mappers_and_families(rng);
+        world.families.extend(clang::families(&world));
         if percent(rng, 15) {
             let (variable, sections) =
                 descriptor(rng, &mut world.types, &mut world.memory, world.variables.len());
@@ -166,6 +192,18 @@ impl World {
     pub fn mapper(&self, ty: TypeId, name: &str) -> Option<&[Listed]> {
         self.mappers.iter().find(|mapper| (mapper.0, mapper.1) == (ty, name)).map(|m| &m.2[..])
     }
+
+    /// Whether this mapper applies to the type or its elements, or a default one to a member.
+    pub fn reaches_mapper(&self, ty: TypeId, mapper: &str) -> bool {
+        match self.types.get(ty).unwrap().kind() {
+            Kind::Array { element, .. } => self.reaches_mapper(*element, mapper),
+            Kind::Record(record) => {
+                self.mapper(ty, mapper).is_some()
+                    || record.fields().iter().any(|f| self.reaches_mapper(f.ty, Mapper::DEFAULT))
+            }
+            _ => false,
+        }
+    }
 }
 
 impl Display for World {
@@ -194,7 +232,12 @@ impl Display for World {
         }
         for (position, variable) in self.variables.iter().enumerate() {
             let name = self.types.name(variable.ty);
-            write!(f, "{name} v{position} @{}", variable.address - ARENA.start)?;
+            write!(
+                f,
+                "{name} v{position} @{}, align {}",
+                variable.address - ARENA.start,
+                variable.align
+            )?;
             if variable.declared != variable.ty {
                 write!(f, ", declared {}", self.types.name(variable.declared))?;
             }

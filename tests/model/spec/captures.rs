@@ -1,11 +1,14 @@
 //! What a variable means inside a region.
 
-use omp_map::clause::{Category, DefaultMap, DirectiveKind, MapType, Modifiers, Sharing};
+use omp_map::clause::{Category, DefaultMap, DirectiveKind, MapType, Mapper, Modifiers, Sharing};
 use omp_map::layout::Kind;
 
 use super::pieces::Piece;
 use super::{Environment, Mapping};
 use crate::program::{Access, Construct, Global, Use, Variable, World};
+
+/// A larger struct is not mapped implicitly if items start at its pointers.
+const ALWAYS_WHOLE: u64 = 4096;
 
 /// A variable's data-mapping or data-sharing attribute.
 pub enum Attribute {
@@ -59,6 +62,15 @@ pub fn attribute(world: &World, construct: &Construct, used: &Use) -> Attribute 
     let is_base = paths.next().is_some();
     if category == Category::Pointer && is_base {
         return Attribute::Translated;
+    }
+    let layout = world.types.get(ty).unwrap();
+    let is_large = layout.record().is_some() && layout.size() > Some(ALWAYS_WHOLE);
+    if is_base
+        && is_large
+        && construct.default_map.is_none()
+        && !world.reaches_mapper(ty, Mapper::DEFAULT)
+    {
+        return Attribute::Listed;
     }
 
     let applies = |&(_, to): &(DefaultMap, Category)| to == Category::All || to == category;

@@ -6,20 +6,14 @@ use std::ops::Range;
 use omp_map::clause::{DirectiveKind, Modifiers};
 
 use super::Environment;
+use super::captures::{Attribute, attribute};
+use super::paths::Object;
 use super::pieces::{Piece, Pieces};
-use crate::program::{Construct, World};
+use super::ranges::{contains, hull, joined, overlap, overlap_in_part};
+use crate::program::{Construct, Use, World};
 
-pub fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
-    a.start.max(b.start) < a.end.min(b.end)
-}
-
-pub fn contains(outer: &Range<u64>, inner: &Range<u64>) -> bool {
-    outer.start <= inner.start && inner.end <= outer.end
-}
-
-fn overlap_in_part(a: &Range<u64>, b: &Range<u64>) -> bool {
-    overlap(a, b) && !contains(a, b) && !contains(b, a)
-}
+/// A struct up to this size that enters in part keeps room for all of itself.
+const SMALL_STRUCT: u64 = 1024;
 
 /// From the lowest to the highest byte of the pieces with each key.
 fn hulls<'p, K: Ord>(keyed: impl Iterator<Item = (K, &'p Piece)>) -> BTreeMap<K, Range<u64>> {
@@ -31,33 +25,47 @@ fn hulls<'p, K: Ord>(keyed: impl Iterator<Item = (K, &'p Piece)>) -> BTreeMap<K,
     hulls
 }
 
-/// Joins the ranges that overlap, and if `adjacent_too`, those that touch.
-fn joined(mut ranges: Vec<Range<u64>>, adjacent_too: bool) -> Vec<Range<u64>> {
-    ranges.sort_by_key(|range| range.start);
-    ranges.dedup_by(|later, earlier| {
-        let joins = later.start < earlier.end + u64::from(adjacent_too);
-        earlier.end = earlier.end.max(if joins { later.end } else { 0 });
-        joins
-    });
-    ranges
-}
-
-/// Of an implicit variable that is present in part, only that part is mapped. It must be the only one.
+/// Of an implicit variable that is present in part, only that part is mapped. It must be the only
+/// one, or have room for the others and for what else the directive maps of the variable.
 fn clip_implicit(pieces: &mut [Piece], device: &Environment) -> Option<()> {
     for index in 0..pieces.len() {
         let whole = pieces[index].bytes.clone();
-        let may_clip = pieces[index].is_implicit && !pieces[index].effect.has(Modifiers::PRESENT);
-        let mut blocks = device.blocks.iter().map(|block| &block.range);
-        let Some(part) = blocks.find(|range| may_clip && overlap(range, &whole)) else { continue };
-        pieces[index].bytes = whole.start.max(part.start)..whole.end.min(part.end);
-        let mut others = blocks.chain(pieces.iter().map(|piece| &piece.bytes));
-        if others.any(|other| overlap(other, &whole) && !contains(part, other)) {
+        let may_clip = pieces[index].is_whole && !pieces[index].effect.has(Modifiers::PRESENT);
+        if !may_clip || !device.splits(&whole) {
+            continue;
+        }
+        let others = pieces.iter().enumerate().filter(|&(at, _)| at != index);
+        let others = others.map(|(_, piece)| &piece.bytes).filter(|own| overlap(own, &whole));
+        let part = hull(others.chain(device.overlapping(&whole).map(|block| &block.range)))?;
+        if !device.can_hold(&part) {
             return None;
         }
+        pieces[index].bytes = whole.start.max(part.start)..whole.end.min(part.end);
     }
     Some(())
 }
 
+/// What a struct keeps room for, if it enters without some of its pointers.
+#[derive(Clone)]
+pub struct Room {
+    pub structure: Range<u64>,
+    /// From the first to the last pointer that a later directive may add.
+    pub pointers: Range<u64>,
+    pub bytes: Range<u64>,
+}
+
+impl Room {
+    fn of(structure: &Range<u64>, world: &World, followed: &[Range<u64>]) -> Option<Self> {
+        let all: Vec<_> = world.memory.slots.iter().map(|s| s.address..s.address + 8).collect();
+        let is_small = structure.end - structure.start <= SMALL_STRUCT;
+        let pointers = if is_small { &all } else { followed };
+        let pointers = hull(pointers.iter().filter(|pointer| contains(structure, pointer)))?;
+        let bytes = if is_small { structure } else { &pointers }.clone();
+        Some(Self { structure: structure.clone(), pointers, bytes })
+    }
+}
+
+#[derive(Clone)]
 pub struct Mapping {
     pub kind: DirectiveKind,
     pub pieces: Vec<Piece>,
@@ -65,6 +73,12 @@ pub struct Mapping {
     pub storage: Vec<Range<u64>>,
     /// A new block must lie inside one of these.
     pub reach: Vec<Range<u64>>,
+    /// The pointers that its items go through.
+    pub followed: Vec<Range<u64>>,
+    /// The variables that have data-sharing attributes.
+    pub private: Vec<Range<u64>>,
+    /// The smallest struct first.
+    pub rooms: Vec<Room>,
     /// Structs and arrays of which the directive maps a part.
     wholes: Vec<Range<u64>>,
     sections: Vec<Range<u64>>,
@@ -79,11 +93,16 @@ impl Mapping {
             all: mut pieces,
             sections,
             mut wholes,
+            followed,
+            with_mapped_members,
             is_built_at_run_time,
             has_empty_loop,
             ..
         } = Pieces::of(world, construct)?;
         clip_implicit(&mut pieces, device)?;
+        if with_mapped_members.iter().any(|variable| device.splits(variable)) {
+            return None;
+        }
 
         let filled = || pieces.iter().filter(|piece| !piece.bytes.is_empty());
         let held =
@@ -114,12 +133,27 @@ impl Mapping {
         if is_built_at_run_time {
             wholes.extend(may_share);
         }
+        let is_private =
+            |used: &&Use| matches!(attribute(world, construct, used), Attribute::Shared(_));
+        let private = construct.uses.iter().filter(|used| used.in_region).filter(is_private);
+        let private =
+            private.map(|used| Object::variable(world, used.variable).bytes(world)).collect();
         let kind = construct.kind;
+        let stays = matches!(kind, DirectiveKind::EnterData | DirectiveKind::Data);
+        let mut entering: Vec<_> =
+            structures().filter(|_| stays && construct.by_clang.is_none()).collect();
+        entering.sort_by_key(|own| (own.end - own.start, own.start));
+        entering.dedup();
+        let rooms =
+            entering.into_iter().filter_map(|own| Room::of(own, world, &followed)).collect();
         Some(Self {
             kind,
             pieces,
             storage,
             reach,
+            followed,
+            private,
+            rooms,
             wholes,
             sections,
             is_built_at_run_time,
@@ -129,56 +163,52 @@ impl Mapping {
     }
 
     fn conforms(&self, device: &Environment) -> bool {
-        let misses_presence = self.pieces.iter().any(|Piece { bytes, effect, .. }| {
-            effect.has(Modifiers::PRESENT) && device.block_at(bytes.start).is_none()
+        let asking = || self.pieces.iter().filter(|piece| piece.effect.has(Modifiers::PRESENT));
+        let misses_presence = asking().any(|Piece { bytes, .. }| {
+            device.block_at(bytes.start).is_none() || !device.absent_parts(bytes).is_empty()
         });
-        // Once some parts of a struct or array are present, no others may be mapped.
-        let adds_parts = self.wholes.iter().any(|whole| {
-            let listed = || self.storage.iter().filter(|own| overlap(own, whole));
-            let mut present = device.blocks.iter().filter(|block| overlap(&block.range, whole));
-            present.any(|block| listed().any(|own| !contains(&block.range, own)))
-        });
-        let is_update = self.kind == DirectiveKind::Update;
-        !misses_presence
-            && if is_update { self.can_move(device) } else { !adds_parts && self.can_map(device) }
+        // What is present in part can be updated and released, but not asked for.
+        let takes_parts = matches!(self.kind, DirectiveKind::Update | DirectiveKind::ExitData)
+            && asking().next().is_none();
+        !misses_presence && !self.contradicts_itself(device) && (takes_parts || self.fits(device))
     }
 
-    fn can_move(&self, device: &Environment) -> bool {
-        let moves_both_ways =
-            self.any_pair(|a, b| a.effect.to && b.effect.from && overlap(&a.bytes, &b.bytes));
-        let mut ranges = self.pieces.iter().map(|piece| &piece.bytes).chain(&self.sections);
-        // The update could put a changed pointer back before it has read it.
-        let restores_pointer = device.blocks.iter().any(|block| !self.restored(block).is_empty());
-        // Members of one struct are in one block, unless the program broke that rule earlier.
-        let asks_presence = self.pieces.iter().any(|piece| piece.effect.has(Modifiers::PRESENT));
-        let is_scattered = asks_presence && self.storage.iter().any(|range| device.splits(range));
-        !moves_both_ways
-            && !restores_pointer
-            && !is_scattered
-            && !ranges.any(|range| device.splits(range))
-    }
-
-    fn can_map(&self, device: &Environment) -> bool {
-        let new_overlap = (self.storage.windows(2))
-            .any(|pair| overlap(&pair[0], &pair[1]) && device.block_at(pair[0].start).is_none());
+    fn contradicts_itself(&self, device: &Environment) -> bool {
+        if self.kind == DirectiveKind::Update {
+            return self
+                .any_pair(|a, b| a.effect.to && b.effect.from && overlap(&a.bytes, &b.bytes));
+        }
+        let new_overlap = self.storage.windows(2).any(|pair| {
+            overlap(&pair[0], &pair[1]) && !device.absent_parts(&hull(pair).unwrap()).is_empty()
+        });
         // Which of its two counts a block then takes is not specified.
         let holds = |piece: &Piece| piece.effect.has(Modifiers::OMPX_HOLD);
-        let mixes_holds =
-            self.kind == DirectiveKind::Data && self.any_pair(|a, b| holds(a) != holds(b));
-        !new_overlap && !mixes_holds && !self.storage.iter().any(|range| device.splits(range))
+        let may_get_room = |pointer: &Range<u64>| {
+            let is_made = |own: &Range<u64>| contains(own, pointer) && !device.splits(own);
+            self.kind == DirectiveKind::Target
+                && device.block_at(pointer.start).is_none()
+                && !self.storage.iter().any(is_made)
+        };
+        let mixes_holds = self.pieces.iter().any(holds)
+            && (!self.pieces.iter().all(holds) || self.followed.iter().any(may_get_room));
+        mixes_holds || (new_overlap && self.kind != DirectiveKind::ExitData)
+    }
+
+    /// Once some parts of a struct or array are present, others may be mapped only into its room.
+    fn fits(&self, device: &Environment) -> bool {
+        let adds_parts = self.kind != DirectiveKind::Update
+            && self.wholes.iter().any(|whole| {
+                let listed = self.storage.iter().filter(|own| overlap(own, whole));
+                let present = || device.overlapping(whole).map(|block| &block.range);
+                listed.clone().next().is_some()
+                    && hull(listed.chain(present())).is_some_and(|all| !device.can_hold(&all))
+            });
+        let sections = self.sections.iter();
+        !adds_parts && self.storage.iter().chain(sections).all(|range| device.can_hold(range))
     }
 
     pub fn any_pair(&self, holds: impl Fn(&Piece, &Piece) -> bool) -> bool {
         self.pieces.iter().any(|a| self.pieces.iter().any(|b| holds(a, b)))
-    }
-
-    /// Whether an update copies some bytes to the host twice. It may then read bounds and pointers
-    /// before or after it has overwritten them.
-    pub fn copies_back_twice(&self) -> bool {
-        self.kind == DirectiveKind::Update
-            && self.any_pair(|a, b| {
-                !std::ptr::eq(a, b) && a.effect.from && b.effect.from && overlap(&a.bytes, &b.bytes)
-            })
     }
 
     /// Whether two sections overlap in part, which the planner may refuse if it can tell.
@@ -186,15 +216,16 @@ impl Mapping {
         self.sections.iter().any(|a| self.sections.iter().any(|b| overlap_in_part(a, b)))
     }
 
-    /// Whether the end of a region that this mapping began would still conform after `later`.
+    /// Whether it is certain what the end of a region that this mapping began does after `later`.
     pub fn survives(&self, later: &Self, device: &Environment) -> bool {
-        if later.kind == DirectiveKind::ExitData {
-            // A zero-length section could then match another block than it did at the start.
-            return self.pieces.iter().all(|piece| !piece.bytes.is_empty() || piece.is_from_mapper);
-        }
-        let splits = |own, new: &Range<u64>| {
-            overlap(own, new) && !contains(new, own) && device.block_at(new.start).is_none()
+        // A zero-length section could then match another block than it did at the start.
+        let may_match_another = |piece: &Piece| {
+            let (start, matched) = (piece.bytes.start, device.matching(piece.bytes.start));
+            let between = start..matched.map_or(0, |(block, _)| block.range.start);
+            later.kind == DirectiveKind::ExitData
+                || later.reach.iter().any(|own| overlap(own, &between))
         };
-        !self.reach.iter().any(|own| later.storage.iter().any(|new| splits(own, new)))
+        let mut empty = self.pieces.iter().filter(|p| p.bytes.is_empty() && !p.is_from_mapper);
+        !empty.any(may_match_another)
     }
 }

@@ -14,7 +14,7 @@ pub const ITERATED: &str = "[at ";
 pub struct Object {
     pub address: u64,
     pub ty: TypeId,
-    /// The alignment that the path guarantees.
+    /// The alignment of the variable or pointee that holds it, on which a kernel may count.
     pub align: u64,
     /// The path. Two objects with the same name are known to be the same at compile time.
     pub name: String,
@@ -50,11 +50,11 @@ pub struct Selection {
 
 impl Object {
     pub fn variable(world: &World, variable: usize) -> Self {
-        let Variable { address, ty, global, .. } = world.variables[variable];
+        let Variable { address, ty, global, align, .. } = world.variables[variable];
         let pointer =
             if let Some(Global::Link(reference)) = global { Some(reference) } else { None };
         let origin = Origin { variable, depth: 0, pointer, base: address };
-        let (align, name) = (world.types.get(ty).unwrap().align(), format!("v{variable}"));
+        let name = format!("v{variable}");
         Self { address, ty, align, name, containers: Vec::new(), structure: None, origin }
     }
 
@@ -74,7 +74,7 @@ impl Object {
         Self {
             address: self.address + field.offset,
             ty: field.ty,
-            align: self.align.min(field.align),
+            align: self.align,
             name: format!("{}.{name}", self.name),
             containers: [self.containers_of(name.into()), vec![(by_address, name.into())]].concat(),
             structure: self.structure.clone().or(Some(self.bytes(world))),

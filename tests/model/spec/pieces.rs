@@ -54,10 +54,12 @@ pub struct Piece {
     pub containers: Vec<(String, String)>,
     /// The outermost struct that the path leads into.
     pub structure: Option<Range<u64>>,
+    /// Its addresses on host and device must leave the same remainder by this.
     pub align: u64,
     pub origin: Origin,
-    /// Whether it is a whole variable that no clause lists.
+    /// Whether it comes from a variable that no clause lists, and whether it is all of that.
     pub is_implicit: bool,
+    pub is_whole: bool,
     pub is_from_mapper: bool,
     /// Whether it is a pointer on a kernel's way to a pointee, and an iterator chooses it.
     is_iterated_pointer: bool,
@@ -70,7 +72,11 @@ pub struct Pieces<'w> {
     pub sections: Vec<Range<u64>>,
     /// The structs that mappers apply to, all of whose bytes may get storage.
     pub wholes: Vec<Range<u64>>,
-
+    /// The pointers that items go through.
+    pub followed: Vec<Range<u64>>,
+    /// The implicit variables whose members or elements have mappers. The model does not know which
+    /// of those apply if only a part is present.
+    pub with_mapped_members: Vec<Range<u64>>,
     /// Whether there is an iterator, or a mapper on an array or on its own pointee.
     pub is_built_at_run_time: bool,
     /// Whether an iterator has no values, or a mapper no elements.
@@ -89,12 +95,14 @@ pub fn fits_the_data(world: &World, item: &Item) -> bool {
 
 impl<'w> Pieces<'w> {
     fn new(world: &'w World) -> Self {
-        let (all, sections, wholes, active, visited) = Default::default();
+        let (all, sections, wholes, followed, active, visited) = Default::default();
         Self {
             world,
             all,
             sections,
             wholes,
+            followed,
+            with_mapped_members: Vec::new(),
             is_built_at_run_time: false,
             has_empty_loop: false,
             active,
@@ -110,6 +118,7 @@ impl<'w> Pieces<'w> {
                 effect.modifiers |= Modifiers::ATTACH_ALWAYS;
             }
             let is_used = construct.uses.iter().any(|u| u.variable == item.variable && u.in_region);
+            let is_used = is_used && construct.by_clang.is_none();
             let modifiers = *modifiers & (Modifiers::OMPX_HOLD | Modifiers::CLOSE);
             let on_pointers = is_used.then_some(Effect::new(Some(MapType::To), modifiers));
             pieces.item(&Object::variable(world, item.variable), item, effect, on_pointers)?;
@@ -127,7 +136,13 @@ impl<'w> Pieces<'w> {
                     None,
                 )?;
                 if let [whole] = &mut pieces.all[start..] {
-                    whole.is_implicit = !whole.is_from_mapper;
+                    whole.is_whole = !whole.is_from_mapper;
+                }
+                pieces.all[start..].iter_mut().for_each(|piece| piece.is_implicit = true);
+                if world.reaches_mapper(root.ty, Mapper::DEFAULT)
+                    && world.mapper(root.ty, Mapper::DEFAULT).is_none()
+                {
+                    pieces.with_mapped_members.push(root.bytes(world));
                 }
             }
         }
@@ -164,6 +179,8 @@ impl<'w> Pieces<'w> {
                     _ = listed.find(|other| {
                         other.bytes.contains(&pointer.bytes.start)
                             && other.effect.to
+                            && other.effect.has(Modifiers::OMPX_HOLD)
+                                == pointer.effect.has(Modifiers::OMPX_HOLD)
                             && other.origin.pointer == pointer.origin.pointer
                     })?
                 }
@@ -173,7 +190,7 @@ impl<'w> Pieces<'w> {
         Some(())
     }
 
-    fn add(&mut self, object: &Object, bytes: Range<u64>, align: u64, effect: Effect) {
+    fn add(&mut self, object: &Object, bytes: Range<u64>, effect: Effect) {
         let (containers, origin) = (object.containers.clone(), object.origin);
         let is_from_mapper = !self.active.is_empty();
         self.all.push(Piece {
@@ -181,9 +198,10 @@ impl<'w> Pieces<'w> {
             effect,
             containers,
             structure: object.structure.clone(),
-            align,
+            align: object.align,
             origin,
             is_implicit: false,
+            is_whole: false,
             is_from_mapper,
             is_iterated_pointer: false,
         });
@@ -209,8 +227,9 @@ impl<'w> Pieces<'w> {
                     && pointer.origin.pointer.is_none()
             };
             for pointer in selection.pointers.iter().filter(|pointer| !is_variable(pointer)) {
+                self.followed.push(pointer.bytes(self.world));
                 if let Some(effect) = on_pointers {
-                    self.add(pointer, pointer.bytes(self.world), pointer.align, effect);
+                    self.add(pointer, pointer.bytes(self.world), effect);
                     self.all.last_mut().unwrap().is_iterated_pointer =
                         effect.to && pointer.name.contains(ITERATED);
                 }
@@ -235,14 +254,14 @@ impl<'w> Pieces<'w> {
         mut effect: Effect,
     ) -> Option<()> {
         let Selection { first, elements, is_section, .. } = selection;
-        let has_mapper = self.reaches_mapper(first.ty, mapper);
+        let has_mapper = self.world.reaches_mapper(first.ty, mapper);
         self.is_built_at_run_time |= has_mapper && *is_section;
         if elements.is_empty() {
             self.has_empty_loop |= has_mapper;
             if !self.active.is_empty() {
                 effect.modifiers -= Modifiers::PRESENT;
             }
-            self.add(first, first.address..first.address, 1, effect);
+            self.add(first, first.address..first.address, effect);
 
             return Some(());
         }
@@ -273,7 +292,7 @@ impl<'w> Pieces<'w> {
 
     fn object(&mut self, object: &Object, mapper: &'static str, effect: Effect) -> Option<()> {
         if let &Kind::Array { element, len } = self.world.types.get(object.ty).unwrap().kind()
-            && self.reaches_mapper(element, mapper)
+            && self.world.reaches_mapper(element, mapper)
         {
             let size = self.world.types.size_of(element).unwrap();
             let elements = (0..len.unwrap()).map(|index| object.address + index * size).collect();
@@ -298,11 +317,13 @@ impl<'w> Pieces<'w> {
     fn parts(&mut self, object: &Object, effect: Effect) -> Option<()> {
         let (world, bytes) = (self.world, object.bytes(self.world));
         let fields = world.types.get(object.ty).unwrap().record().map_or(&[][..], |r| r.fields());
-        let mut special: Vec<_> =
-            fields.iter().filter(|field| self.reaches_mapper(field.ty, Mapper::DEFAULT)).collect();
+        let mut special: Vec<_> = fields
+            .iter()
+            .filter(|field| self.world.reaches_mapper(field.ty, Mapper::DEFAULT))
+            .collect();
         special.sort_by_key(|field| field.offset);
         if special.is_empty() {
-            self.add(object, bytes, object.align, effect);
+            self.add(object, bytes, effect);
             return Some(());
         }
         self.wholes.push(bytes.clone());
@@ -315,20 +336,9 @@ impl<'w> Pieces<'w> {
         }
         for bytes in plain.into_iter().filter(|bytes| !bytes.is_empty()) {
             let containers = object.containers_of(format!("{bytes:?}"));
-            self.add(&Object { containers, ..object.clone() }, bytes, 1, effect);
+            self.add(&Object { containers, ..object.clone() }, bytes, effect);
         }
         Some(())
-    }
-
-    fn reaches_mapper(&self, ty: TypeId, mapper: &str) -> bool {
-        match self.world.types.get(ty).unwrap().kind() {
-            Kind::Array { element, .. } => self.reaches_mapper(*element, mapper),
-            Kind::Record(record) => {
-                self.world.mapper(ty, mapper).is_some()
-                    || record.fields().iter().any(|f| self.reaches_mapper(f.ty, Mapper::DEFAULT))
-            }
-            _ => false,
-        }
     }
 }
 

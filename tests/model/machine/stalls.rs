@@ -6,11 +6,14 @@ use std::ptr::null_mut;
 use std::thread;
 use std::time::Duration;
 
-const INTERVAL: Duration = Duration::from_micros(8);
+/// Each interval is an eighth longer than the last, since the executor takes a hundred times as long
+/// as compiled code.
+const FIRST_INTERVAL: Duration = Duration::from_micros(6);
 const STALL: Duration = Duration::from_micros(300);
 
 thread_local! {
     static TIMER: Cell<Option<libc::timer_t>> = const { Cell::new(None) };
+ static INTERVAL: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
 fn start_timer() {
@@ -18,7 +21,7 @@ fn start_timer() {
     // SAFETY: zero is a valid setting, and the timer exists.
     unsafe {
         let mut setting: libc::itimerspec = std::mem::zeroed();
-        setting.it_value.tv_nsec = INTERVAL.subsec_nanos().into();
+        setting.it_value.tv_nsec = INTERVAL.replace(INTERVAL.get() * 9 / 8).subsec_nanos().into();
         libc::timer_settime(timer, 0, &setting, null_mut());
     }
 }
@@ -45,6 +48,7 @@ impl Stalls {
             assert_eq!(libc::timer_create(libc::CLOCK_MONOTONIC, &mut event, &mut timer), 0);
             TIMER.set(Some(timer));
         }
+        INTERVAL.set(FIRST_INTERVAL);
         start_timer();
         Self(())
     }

@@ -106,11 +106,14 @@ impl Environment {
             }
         }
         self.had_choice |= !optional.is_empty();
+        let followed = || mapping.followed.iter().filter(|_| mapping.kind == DirectiveKind::Target);
         for range in &needed {
             let is_allowed = |own: &&Range<u64>| {
                 contains(own, range)
                     && self.overlapping(own).next().is_none()
-                    && mapping.reach.iter().any(|most| contains(most, own))
+                    && (mapping.reach.iter().any(|most| contains(most, own))
+                        || (self.neighbour_with_room(own).is_some()
+                            && followed().any(|pointer| contains(own, pointer))))
                     && needed.iter().all(|other| contains(own, other) || !overlap(own, other))
             };
             if self.block_at(range.start).is_none() {
@@ -118,7 +121,7 @@ impl Environment {
                 self.create(mapping, chosen.unwrap_or(range).clone(), seen);
             }
         }
-        optional.extend(mapping.followed.iter().filter(|_| mapping.kind == DirectiveKind::Target));
+        optional.extend(followed());
         for Block { range, .. } in seen {
             let is_optional = optional.iter().any(|most| contains(most, range));
             if is_optional && self.overlapping(range).next().is_none() {

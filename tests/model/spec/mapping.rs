@@ -100,7 +100,9 @@ impl Mapping {
             ..
         } = Pieces::of(world, construct)?;
         clip_implicit(&mut pieces, device)?;
-        if with_mapped_members.iter().any(|variable| device.splits(variable)) {
+        // Only the variable itself may be present in part.
+        let pointees = pieces.iter().filter(|piece| piece.is_implicit && piece.origin.depth > 0);
+        if pointees.map(|piece| &piece.bytes).chain(&with_mapped_members).any(|own| device.splits(own)) {
             return None;
         }
 
@@ -183,14 +185,10 @@ impl Mapping {
         });
         // Which of its two counts a block then takes is not specified.
         let holds = |piece: &Piece| piece.effect.has(Modifiers::OMPX_HOLD);
-        let may_get_room = |pointer: &Range<u64>| {
-            let is_made = |own: &Range<u64>| contains(own, pointer) && !device.splits(own);
-            self.kind == DirectiveKind::Target
-                && device.block_at(pointer.start).is_none()
-                && !self.storage.iter().any(is_made)
-        };
-        let mixes_holds = self.pieces.iter().any(holds)
-            && (!self.pieces.iter().all(holds) || self.followed.iter().any(may_get_room));
+        let adds_pointer = self.kind == DirectiveKind::Target
+            && self.followed.iter().any(|pointer| device.block_at(pointer.start).is_none());
+        let mixes_holds =
+            self.pieces.iter().any(holds) && (adds_pointer || !self.pieces.iter().all(holds));
         mixes_holds || (new_overlap && self.kind != DirectiveKind::ExitData)
     }
 

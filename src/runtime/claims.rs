@@ -61,15 +61,14 @@ impl Claims {
                 }
                 !gap.contains(bytes)
             };
-            let mut at = Default::default();
+            let mut blocks = environment.blocks.iter();
             let maps = requests.maps.iter().map(|map| {
                 if !is_exit {
                     return map.bytes;
                 }
-                environment.blocks.advance(&mut at, map.bytes.begin);
                 let end = map.bytes.end.max(map.bytes.begin.saturating_add(1));
-                (environment.blocks.until(at, end))
-                    .filter(|block| block.count <= 1 || map.ty.has(MapType::DELETE))
+                (blocks.overlapping(Bytes { end, ..map.bytes }))
+                    .filter(|block| block.count.get() <= 1 || map.ty.has(MapType::DELETE))
                     .fold(map.bytes, |all, block| all.hull(block.bytes))
             });
             let strided = requests.strided.iter().map(|strided| strided.rows.span());

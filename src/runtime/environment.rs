@@ -1,25 +1,26 @@
 //! What is present on one device: blocks with their counts, and attached pointers.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use crate::bytes::{Bytes, POINTER};
-use crate::sorted::{Cursor, Placed, Sorted};
+use crate::sorted::{Placed, Sorted};
 use crate::storage::{AllocationId, GRAIN, Lease};
 
 /// The count of a block that no directive removes.
 pub const PERMANENT: u32 = u32::MAX;
 
 /// Host bytes that have a copy on the device.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Block {
     pub bytes: Bytes,
     /// A pointer from here up to the block is translated by it: `p`, after `map(p[10:5])`.
     pub base: usize,
     /// The device's address of the first byte.
     pub device: usize,
-    pub count: u32,
+    pub count: Cell<u32>,
     /// The count of `ompx_hold`.
-    pub holds: u32,
+    pub holds: Cell<u32>,
     pub backing: Backing,
 }
 
@@ -38,7 +39,7 @@ pub enum Backing {
 impl Block {
     /// Whether the running directive has made the block, or is about to remove it.
     pub fn is_uncounted(&self) -> bool {
-        self.count == 0 && self.holds == 0
+        self.count.get() == 0 && self.holds.get() == 0
     }
 
     pub fn is_foreign(&self) -> bool {
@@ -64,10 +65,10 @@ impl Placed for Block {
 
 /// A pointer in a block, with the value that it has on the device. Copies leave it alone on both
 /// sides for as long as the block is present.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Attached {
     pub pointer: usize,
-    pub value: usize,
+    pub value: Cell<usize>,
 }
 
 impl Placed for Attached {
@@ -89,52 +90,40 @@ pub struct Room {
 pub struct Environment {
     pub blocks: Sorted<Block>,
     pub attached: Sorted<Attached>,
-    /// By the start of their leases.
-    rooms: BTreeMap<usize, Room>,
+    pub rooms: Rooms,
     /// Whether the device can use the host's memory, so that only `close` makes a block.
     pub shares_memory: bool,
 }
 
-impl Environment {
-    /// The block that `bytes` refer to: the first that overlaps them, or if they are empty, the one
-    /// whose extended range holds their address.
-    pub fn find(&self, bytes: Bytes) -> Option<&Block> {
-        self.blocks.get(self.blocks.seek(bytes.begin)).filter(|block| block.matches(bytes))
+/// By the start of their leases.
+#[derive(Debug, Default)]
+pub struct Rooms(BTreeMap<usize, Room>);
+
+impl Rooms {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
-    pub fn has_rooms(&self) -> bool {
-        !self.rooms.is_empty()
+    pub fn add(&mut self, room: Room) {
+        self.0.insert(room.lease.bytes.begin, room);
     }
 
-    pub fn add_room(&mut self, room: Room) {
-        self.rooms.insert(room.lease.bytes.begin, room);
+    fn of(&mut self, block: &Block) -> &mut Room {
+        self.0.range_mut(..=block.device).next_back().expect("a block is inside its room").1
     }
 
-    pub fn room_of(&self, block: &Block) -> Option<&Room> {
-        let Backing::Room { .. } = block.backing else { return None };
-        self.rooms.range(..=block.device).next_back().map(|(_, room)| room)
-    }
-
-    fn room_at(&mut self, device: usize) -> &mut Room {
-        self.rooms.range_mut(..=device).next_back().expect("a block is inside its room").1
-    }
-
-    pub fn enter_room(&mut self, block: &Block) {
-        self.room_at(block.device).blocks += 1;
+    pub fn enter(&mut self, block: &Block) {
+        self.of(block).blocks += 1;
     }
 
     /// The host bytes for which the block's device memory has a place.
     pub fn reach(&self, block: &Block) -> Bytes {
-        self.room_of(block).map_or(block.bytes, |room| room.bytes)
-    }
-
-    /// A neighbour of absent `bytes` whose room holds them. `at` is the first block above them.
-    pub fn neighbour_with_room(&self, at: Cursor, bytes: Bytes) -> Option<&Block> {
-        let neighbours = [self.blocks.before(at), self.blocks.get(at)];
-        neighbours.into_iter().flatten().find(|block| self.reach(block).contains(bytes))
+        let Backing::Room { .. } = block.backing else { return block.bytes };
+        self.0.range(..=block.device).next_back().map_or(block.bytes, |(_, room)| room.bytes)
     }
 
     /// The device memory that becomes free when this block goes.
+    #[inline]
     pub fn vacate(&mut self, block: &Block) -> Option<Lease> {
         match block.backing {
             Backing::Foreign => None,
@@ -143,14 +132,30 @@ impl Environment {
                 let bytes = Bytes { begin: block.device - usize::from(padding), end };
                 Some(Lease { allocation, bytes })
             }
-            Backing::Room { .. } => {
-                let room = self.room_at(block.device);
-                room.blocks -= 1;
-                let lease = Some(room.lease).filter(|_| room.blocks == 0)?;
-                self.rooms.remove(&lease.bytes.begin);
-                Some(lease)
-            }
+            Backing::Room { .. } => self.leave(block),
         }
+    }
+
+    fn leave(&mut self, block: &Block) -> Option<Lease> {
+        let room = self.of(block);
+        room.blocks -= 1;
+        let lease = Some(room.lease).filter(|_| room.blocks == 0)?;
+        self.0.remove(&lease.bytes.begin);
+        Some(lease)
+    }
+}
+
+impl Environment {
+    /// The block that `bytes` refer to: the first that overlaps them, or if they are empty, the one
+    /// whose extended range holds their address.
+    pub fn find(&self, bytes: Bytes) -> Option<&Block> {
+        self.blocks.iter().advance(bytes.begin).filter(|block| block.matches(bytes))
+    }
+
+    /// A neighbour of absent `bytes` whose room holds them.
+    pub fn neighbour_with_room(&self, bytes: Bytes) -> Option<&Block> {
+        let neighbours = [self.blocks.before(bytes.begin), self.blocks.iter().advance(bytes.begin)];
+        neighbours.into_iter().flatten().find(|block| self.rooms.reach(block).contains(bytes))
     }
 
     /// Removes the blocks in these ascending ranges, and forgets their pointers.
@@ -163,19 +168,19 @@ impl Environment {
     /// unless they were associated in just this way.
     pub fn associate(&mut self, bytes: Bytes, device: usize) -> bool {
         if let Some(block) = self.blocks.overlapping(bytes).next() {
-            return (block.bytes, block.device, block.count) == (bytes, device, PERMANENT);
+            return (block.bytes, block.device, block.count.get()) == (bytes, device, PERMANENT);
         }
         let block =
-            Block { bytes, base: bytes.begin, device, count: PERMANENT, ..Block::default() };
-        self.blocks.insert(&[block], |block| *block);
+            Block { bytes, base: bytes.begin, device, count: PERMANENT.into(), ..Block::default() };
+        self.blocks.insert(&[block], Block::clone);
         true
     }
 
     /// Undoes [`associate`](Self::associate), unless `ompx_hold` keeps the block.
     pub fn disassociate(&mut self, address: usize) -> bool {
-        let block = self.find(Bytes::at(address, 1)).copied().filter(|block| {
-            (block.bytes.begin, block.backing, block.holds) == (address, Backing::Foreign, 0)
+        let block = self.find(Bytes::at(address, 1)).filter(|block| {
+            block.bytes.begin == address && block.is_foreign() && block.holds.get() == 0
         });
-        block.inspect(|block| self.remove(&[block.bytes])).is_some()
+        block.map(|block| block.bytes).inspect(|&bytes| self.remove(&[bytes])).is_some()
     }
 }

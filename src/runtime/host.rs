@@ -10,11 +10,21 @@ pub fn read_pointer(address: usize) -> usize {
     unsafe { with_exposed_provenance::<usize>(address).read_unaligned() }
 }
 
-#[inline]
+/// A deep copy is mostly of short pieces, for which a call of `memcpy` costs more than the bytes.
+#[inline(always)]
 pub fn copy(to: usize, from: usize, len: usize) {
-    let (to, from) = (with_exposed_provenance_mut::<u8>(to), with_exposed_provenance::<u8>(from));
-    // SAFETY: see above. One side is always ours, so they do not overlap.
-    unsafe { to.copy_from_nonoverlapping(from, len) }
+    let exactly = |offset: usize, len: usize| {
+        let to = with_exposed_provenance_mut::<u8>(to + offset);
+        // SAFETY: see above. One side is always ours, so they do not overlap.
+        unsafe { to.copy_from_nonoverlapping(with_exposed_provenance(from + offset), len) }
+    };
+    let both_ends = |half: usize| (exactly(0, half), exactly(len - half, half)).0;
+    match len {
+        8..=16 => both_ends(8),
+        17..=32 => both_ends(16),
+        33..=64 => both_ends(32),
+        _ => exactly(0, len),
+    }
 }
 
 /// Writes a value of ours into a window.

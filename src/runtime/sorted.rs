@@ -1,6 +1,6 @@
 //! A table of disjoint ranges that is read and changed in batches of ascending addresses.
 //!
-//! A B-tree would search from its root for each element of a deep copy. Here a cursor steps to the
+//! A B-tree would search from its root for each element of a deep copy. Here a [`Cursor`] steps to the
 //! next one, and a batch goes in or out by whole pages.
 
 use crate::bytes::Bytes;
@@ -9,7 +9,7 @@ const PAGE_ITEMS: usize = 128;
 /// Emptied pages that are kept, so that a deep copy in a loop does not return them to the system.
 const SPARE_PAGES: usize = 256;
 
-pub trait Placed: Copy + Default {
+pub trait Placed: Clone + Default {
     fn bytes(&self) -> Bytes;
 }
 
@@ -27,79 +27,81 @@ pub struct Sorted<T> {
     spare: Vec<Vec<T>>,
 }
 
-/// A position in a table, until items are added or removed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Cursor {
-    page: usize,
-    index: usize,
+/// Reads a table at ascending addresses. As an iterator, it gives the items from its position on.
+#[derive(Debug)]
+pub struct Cursor<'a, T> {
+    /// The rest of the current page.
+    items: &'a [T],
+    later_pages: &'a [Page<T>],
+}
+
+impl<T> Clone for Cursor<'_, T> {
+    fn clone(&self) -> Self {
+        Self { ..*self }
+    }
+}
+
+impl<'a, T: Placed> Cursor<'a, T> {
+    /// Moves on to the first item that ends after `address`.
+    #[inline(always)]
+    pub fn advance(&mut self, address: usize) -> Option<&'a T> {
+        match self.items {
+            [this, ..] if this.bytes().end > address => Some(this),
+            [_, next, ..] if next.bytes().end > address => {
+                self.items = &self.items[1..];
+                Some(next)
+            }
+            [] if self.later_pages.is_empty() => None,
+            _ => self.search(address),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, address: usize) -> Option<&'a T> {
+        if self.items.last().is_none_or(|last| last.bytes().end <= address) {
+            self.later_pages = &self.later_pages[self.later_pages.partition_point(|page| page.end <= address)..];
+            self.items = self.later_pages.split_off_first().map_or(&[], |page| &page.items);
+        }
+        self.items = &self.items[self.items.partition_point(|item| item.bytes().end <= address)..];
+        self.items.first()
+    }
+
+    /// Moves on to `bytes`, and gives the items that overlap them.
+    #[inline(always)]
+    pub fn overlapping(&mut self, bytes: Bytes) -> impl Iterator<Item = &'a T> + use<'a, T> {
+        self.advance(bytes.begin);
+        self.clone().take_while(move |item| item.bytes().begin < bytes.end)
+    }
+}
+
+impl<'a, T> Iterator for Cursor<'a, T> {
+    type Item = &'a T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a T> {
+        if self.items.is_empty() {
+            self.items = &self.later_pages.split_off_first()?.items;
+        }
+        self.items.split_off_first()
+    }
 }
 
 impl<T: Placed> Sorted<T> {
-    #[inline]
-    pub fn get(&self, at: Cursor) -> Option<&T> {
-        self.pages.get(at.page).map(|page| &page.items[at.index])
-    }
-
-    /// The item's bytes must stay as they are.
-    #[inline]
-    pub fn get_mut(&mut self, at: Cursor) -> Option<&mut T> {
-        self.pages.get_mut(at.page).map(|page| &mut page.items[at.index])
-    }
-
-    #[inline]
-    pub fn after(&self, at: Cursor) -> Cursor {
-        if at.index + 1 < self.pages[at.page].items.len() {
-            Cursor { index: at.index + 1, ..at }
-        } else {
-            Cursor { page: at.page + 1, index: 0 }
-        }
-    }
-
-    pub fn before(&self, at: Cursor) -> Option<&T> {
-        match at.index {
-            0 => self.pages[..at.page].last()?.items.last(),
-            index => self.pages[at.page].items.get(index - 1),
-        }
-    }
-
-    /// The first item that ends after `address`.
-    pub fn seek(&self, address: usize) -> Cursor {
-        let page = self.pages.partition_point(|page| page.end <= address);
-        let within =
-            |page: &Page<T>| page.items.partition_point(|item| item.bytes().end <= address);
-        Cursor { page, index: self.pages.get(page).map_or(0, within) }
-    }
-
-    /// As [`seek`](Self::seek), for an address that is no lower than the cursor's last.
-    #[inline]
-    pub fn advance(&self, at: &mut Cursor, address: usize) -> Option<&T> {
-        for _ in 0..2 {
-            let item = self.get(*at)?;
-            if item.bytes().end > address {
-                return Some(item);
-            }
-            *at = self.after(*at);
-        }
-        *at = self.seek(address);
-        self.get(*at)
-    }
-
-    /// The items from `at` on that begin before `end`.
-    #[inline]
-    pub fn until(&self, mut at: Cursor, end: usize) -> impl Iterator<Item = &T> {
-        std::iter::from_fn(move || {
-            let item = self.get(at).filter(|item| item.bytes().begin < end)?;
-            at = self.after(at);
-            Some(item)
-        })
-    }
-
     pub fn overlapping(&self, bytes: Bytes) -> impl Iterator<Item = &T> {
-        self.until(self.seek(bytes.begin), bytes.end)
+        self.iter().overlapping(bytes)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.pages.iter().flat_map(|page| &page.items)
+    /// The last item that ends at or before `address`.
+    pub fn before(&self, address: usize) -> Option<&T> {
+        let (earlier, later) = self.pages.split_at(self.pages.partition_point(|page| page.end <= address));
+        let items = later.first().map_or(&[][..], |page| &page.items);
+        let items = &items[..items.partition_point(|item| item.bytes().end <= address)];
+        items.last().or_else(|| earlier.last()?.items.last())
+    }
+
+    /// A cursor at the start.
+    pub fn iter(&self) -> Cursor<'_, T> {
+        Cursor { items: &[], later_pages: &self.pages }
     }
 
     /// Adds items that ascend, and overlap none that are here.
@@ -200,9 +202,9 @@ fn merged<'a, T: Placed, S>(
 ) -> impl Iterator<Item = T> {
     std::iter::from_fn(move || match (old.first(), new.first().map(item)) {
         (Some(first), Some(next)) if first.bytes().begin < next.bytes().begin => {
-            old.split_off_first().copied()
+            old.split_off_first().cloned()
         }
         (_, Some(next)) => new.split_off_first().map(|_| next),
-        (_, None) => old.split_off_first().copied(),
+        (_, None) => old.split_off_first().cloned(),
     })
 }

@@ -40,6 +40,9 @@ pub struct Storage {
     holes: BTreeMap<usize, Lease>,
     holes_by_len: BTreeSet<(usize, usize)>,
     hole_bytes: usize,
+    /// The last part of a chunk to come back. It is not yet a hole, since a directive in a loop
+    /// wants just that again.
+    latest: Option<Lease>,
     chunk_bytes: usize,
     /// Allocations that the caller must free. A driver may wait for running kernels to do that, so
     /// it is done outside the lock.
@@ -49,6 +52,10 @@ pub struct Storage {
 impl Storage {
     /// Leases a hole, if one is large enough.
     pub fn lease_hole(&mut self, len: usize, align: usize) -> Option<Lease> {
+        if let Some(same) = self.latest.take_if(|latest| latest.bytes.len() == len && latest.bytes.begin % align == 0) {
+            return Some(same);
+        }
+        self.settle();
         let &(_, address) = self.holes_by_len.range((with_slack(len, align), 0)..).next()?;
         let hole = self.remove_hole(address);
         if hole.bytes == self.allocation(hole.allocation).bytes {
@@ -93,7 +100,22 @@ impl Storage {
         self.hole_bytes > HOLES + (self.chunk_bytes - self.hole_bytes) / 2
     }
 
-    pub fn give_back(&mut self, mut lease: Lease) {
+    pub fn give_back(&mut self, lease: Lease) {
+        self.settle();
+        if self.is_pooled && self.allocation(lease.allocation).is_chunk {
+            self.latest = Some(lease);
+        } else {
+            self.free(lease);
+        }
+    }
+
+    fn settle(&mut self) {
+        if let Some(latest) = self.latest.take() {
+            self.free(latest);
+        }
+    }
+
+    fn free(&mut self, mut lease: Lease) {
         let Allocation { bytes: whole, is_chunk } = self.allocation(lease.allocation);
         if is_chunk {
             let below = self.holes.range(..lease.bytes.begin).next_back().map(|(_, hole)| *hole);
@@ -117,6 +139,7 @@ impl Storage {
 
     /// Evicts the oldest idle allocations until at most `limit` bytes are left.
     pub fn shrink_pool(&mut self, limit: usize) {
+        self.settle();
         while self.idle_bytes > limit {
             self.evict(self.idle[0]);
         }

@@ -110,11 +110,11 @@ extern "C" fn ompx_dump_mapping_tables() {
             ));
             for block in all.blocks.iter() {
                 let count =
-                    if block.count == PERMANENT { "INF".into() } else { block.count.to_string() };
+                    if block.count.get() == PERMANENT { "INF".into() } else { block.count.get().to_string() };
                 let (host, size) = (block.bytes.begin, block.bytes.len());
                 line(format_args!(
                     "{host:#018x} {:#018x} {size:<8} {count:<11} {}",
-                    block.device, block.holds
+                    block.device, block.holds.get()
                 ));
             }
         });

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::{DataFunction, Library, device_count};
 use crate::abi::{Arrays, Dimension, KernelArgs, Location, MapType};
 use crate::device::{Device, Direction, Failed, Kernel, Transfer, Window};
-use crate::tuning::WINDOW;
+use crate::tuning::{GAP, WINDOW};
 
 pub struct Target {
     library: &'static Library,
@@ -75,6 +75,14 @@ static IS_TRACING: LazyLock<bool> =
 
 fn status(code: c_int) -> Result<(), Failed> {
     if code == 0 { Ok(()) } else { Err(Failed) }
+}
+
+/// Whether bringing back all of the transfer in would make the transfer back, and little more.
+fn is_round_trip(there: &Transfer, back: &Transfer) -> bool {
+    (there.direction, back.direction, there.window) == (Direction::In, Direction::Back, back.window)
+        && there.rows.first.contains(back.rows.span())
+        && there.rows.count == 1
+        && there.rows.first.len() - back.rows.span().len() <= GAP
 }
 
 impl Target {
@@ -207,9 +215,14 @@ impl Device for Target {
         let mut entries = ENTRIES.try_with(Cell::take).ok().flatten().unwrap_or_default();
         entries.clear();
         entries.dimensions.reserve(transfers.len());
+        let (transfers, also) = match transfers {
+            // libomptarget takes 0.5 µs over each entry.
+            [there, back] if kernel.is_some() && is_round_trip(there, back) => (&transfers[..1], MapType::FROM),
+            _ => (transfers, MapType::NONE),
+        };
         for &Transfer { direction, window, rows } in transfers {
             self.announce(&mut windows[window])?;
-            let (ty, window) = (direction.bit() | MapType::ALWAYS, windows[window]);
+            let (ty, window) = (direction.bit() | also | MapType::ALWAYS, windows[window]);
             // Only an update takes a strided entry.
             if rows.count == 1 || kernel.is_some() {
                 for row in rows.iter() {

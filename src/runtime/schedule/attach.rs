@@ -4,7 +4,6 @@ use super::Scratch;
 use crate::bytes::{Bytes, POINTER};
 use crate::environment::{Attached, Environment};
 use crate::request::{Attach, When, sort_by_address};
-use crate::sorted::Cursor;
 
 /// A request whose pointee has been looked up.
 #[derive(Clone, Copy, Debug)]
@@ -26,9 +25,9 @@ pub fn attach(
 ) {
     let Scratch { resolved, attached, written, .. } = scratch;
     (resolved.clear(), attached.clear(), written.clear());
-    let mut at = Cursor::default();
+    let mut blocks = environment.blocks.iter();
     resolved.extend(requests.iter().filter_map(|&Attach { pointer, pointee, when }| {
-        let block = environment.blocks.advance(&mut at, pointee.begin);
+        let block = blocks.advance(pointee.begin);
         let block = block.filter(|block| block.matches(pointee) && pointee.begin != 0);
         let distance = match block {
             Some(block) => Some(block.translate(0)),
@@ -41,10 +40,10 @@ pub fn attach(
     }));
     sort_by_address(resolved, |each| each.pointer);
 
-    let (mut at, mut among_attached) = (Cursor::default(), Cursor::default());
+    let (mut blocks, mut earlier) = (environment.blocks.iter(), environment.attached.iter());
     for each in resolved.chunk_by(|a, b| a.pointer == b.pointer) {
         let bytes = Bytes::at(each[0].pointer, POINTER);
-        let holder = environment.blocks.advance(&mut at, bytes.begin);
+        let holder = blocks.advance(bytes.begin);
         let Some(holder) = holder.filter(|block| block.bytes.contains(bytes)) else { continue };
         // Of several sections behind one pointer, a new one decides.
         let each = each.iter().max_by_key(|each| (each.pointee_is_new, each.is_always));
@@ -56,23 +55,17 @@ pub fn attach(
             continue;
         }
         let value = distance.map_or(0, |distance| read_pointer(pointer).wrapping_add(distance));
-        let known = environment.attached.advance(&mut among_attached, pointer);
-        match known.filter(|known| known.pointer < bytes.end).copied() {
-            Some(known) if known.pointer != pointer || (known.value == value && !is_new) => {
-                continue;
-            }
-            Some(_) => environment
-                .attached
-                .get_mut(among_attached)
-                .into_iter()
-                .for_each(|known| known.value = value),
+        match earlier.overlapping(bytes).next() {
+            Some(known) if known.pointer != pointer => continue,
+            Some(known) if known.value.replace(value) == value && !is_new => continue,
+            Some(_) => {}
             // Pointers that overlap in part, as a union's may, cannot both be attached.
             None if attached.last().is_some_and(|last| last.pointer + POINTER > pointer) => {
                 continue;
             }
-            None => attached.push(Attached { pointer, value }),
+            None => attached.push(Attached { pointer, value: value.into() }),
         }
         written.push(pointer);
     }
-    environment.attached.insert(attached, |each| *each);
+    environment.attached.insert(attached, Attached::clone);
 }

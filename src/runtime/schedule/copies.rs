@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use super::counts::each_block;
 use super::survey::NewBlock;
 use crate::abi::MapType;
 use crate::bytes::{Bytes, POINTER, Rows};
 use crate::device::Direction;
 use crate::environment::{Attached, Backing, Block, Environment};
 use crate::request::Requests;
-use crate::sorted::{Cursor, Placed};
+use crate::sorted::Placed;
 use crate::tuning::LARGE;
 
 /// Rows of one block. They span at most [`LARGE`] bytes, unless they are one row with no pointer.
@@ -52,36 +53,39 @@ impl Copies {
         is_due: impl Fn(&Block, MapType) -> bool,
         claimed: &mut Vec<Bytes>,
     ) {
-        let (mut at, mut among_attached) = (Cursor::default(), Cursor::default());
-        let mut add = |(bytes, block): (Bytes, &Block)| {
-            if environment
-                .attached
-                .before(among_attached)
-                .is_some_and(|p| p.bytes().end > bytes.begin)
-            {
-                among_attached = Cursor::default();
+        let (mut attached, mut done) = (environment.attached.iter(), 0);
+        let mut add = |bytes: Bytes, block: &Block| {
+            // Only an item that spans several blocks can have got ahead of the next.
+            if bytes.begin < std::mem::replace(&mut done, bytes.begin) {
+                attached = environment.attached.iter();
             }
-            environment.attached.advance(&mut among_attached, bytes.begin);
-            self.add(bytes, block, environment.attached.until(among_attached, bytes.end).copied());
-            claimed.extend((!block.is_uncounted()).then_some(bytes));
+            match attached.advance(bytes.begin).filter(|next| next.pointer < bytes.end) {
+                Some(_) => self.add(bytes, block, attached.overlapping(bytes).cloned()),
+                None => self.push(Rows::one(bytes), block, 0..0),
+            }
+            if !block.is_uncounted() {
+                claimed.push(bytes);
+            }
         };
         let mut pending = None::<(Bytes, &Block)>;
-        for map in &requests.maps {
-            if !map.ty.has(direction.bit()) || map.bytes.is_empty() {
-                continue;
-            }
-            environment.blocks.advance(&mut at, map.bytes.begin);
-            for block in environment.blocks.until(at, map.bytes.end).filter(|b| is_due(b, map.ty)) {
-                let bytes = map.bytes.within(block.bytes);
-                match &mut pending {
-                    Some((run, same)) if std::ptr::eq(*same, block) && bytes.begin <= run.end => {
-                        *run = run.hull(bytes);
+        let maps = requests.maps.iter().filter(|map| map.ty.has(direction.bit()));
+        each_block(maps, &environment.blocks, |map, block| {
+            let bytes = map.bytes.within(block.bytes);
+            match &mut pending {
+                _ if !is_due(block, map.ty) || bytes.is_empty() => {}
+                Some((run, same)) if std::ptr::eq(*same, block) && bytes.begin <= run.end => {
+                    *run = run.hull(bytes);
+                }
+                _ => {
+                    if let Some((bytes, block)) = pending.replace((bytes, block)) {
+                        add(bytes, block);
                     }
-                    _ => pending.replace((bytes, block)).into_iter().for_each(&mut add),
                 }
             }
+        });
+        if let Some((bytes, block)) = pending {
+            add(bytes, block);
         }
-        pending.into_iter().for_each(add);
 
         for strided in requests.strided.iter().filter(|each| each.ty.has(direction.bit())) {
             let blocks = environment.blocks.overlapping(strided.rows.span());
@@ -99,7 +103,7 @@ impl Copies {
         environment: &Environment,
         claimed: &mut Vec<Bytes>,
     ) {
-        let (mut at, mut among_attached) = (Cursor::default(), Cursor::default());
+        let (mut blocks, mut attached) = (environment.blocks.iter(), environment.attached.iter());
         let mut earlier = 0..self.pieces.len();
         for &pointer in pointers {
             let bytes = Bytes::at(pointer, POINTER);
@@ -110,9 +114,8 @@ impl Copies {
             if !earlier.is_empty() && host_bytes(&self.pieces[earlier.start]).contains(bytes) {
                 continue;
             }
-            let attached = environment.attached.advance(&mut among_attached, pointer).copied();
-            if let Some(holder) = environment.blocks.advance(&mut at, pointer) {
-                self.add(bytes, holder, attached.into_iter());
+            if let Some(holder) = blocks.advance(pointer) {
+                self.add(bytes, holder, attached.overlapping(bytes).cloned());
                 claimed.push(bytes);
             }
         }
@@ -132,7 +135,7 @@ impl Copies {
             let translated = own.filter_map(|attach| {
                 let value =
                     environment.find(attach.pointee)?.translate(read_pointer(attach.pointer));
-                Some(Attached { pointer: attach.pointer, value })
+                Some(Attached { pointer: attach.pointer, value: value.into() })
             });
             let mut pointers: Vec<_> = translated.collect();
             pointers.sort_unstable_by_key(|each| each.pointer);
@@ -143,7 +146,7 @@ impl Copies {
     }
 
     /// Adds bytes of a block, given the attached pointers that overlap them.
-    #[inline]
+    #[inline(never)]
     fn add(&mut self, mut bytes: Bytes, block: &Block, pointers: impl Iterator<Item = Attached>) {
         let mut first = self.pointers.len();
         self.pointers.extend(pointers);
@@ -162,7 +165,7 @@ impl Copies {
     /// Adds the parts of some rows that lie in a block.
     fn add_rows(&mut self, all: Rows, block: &Block, environment: &Environment) {
         let add_one = |this: &mut Self, row: Bytes| {
-            this.add(row, block, environment.attached.overlapping(row).copied());
+            this.add(row, block, environment.attached.overlapping(row).cloned());
         };
         let mut numbers = all.overlapping(block.bytes);
         for from_the_end in [false, true] {
@@ -186,7 +189,7 @@ impl Copies {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, on_host: Rows, block: &Block, pointers: Range<u32>) {
         let host = on_host.first.begin;
         let allocation = match block.backing {

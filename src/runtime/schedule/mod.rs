@@ -75,7 +75,7 @@ impl Schedule {
         foresees_exit: bool,
     ) {
         let (shared, privates) = self.new_blocks.split_at(self.shared_count());
-        environment.blocks.insert(shared, |new| new.block);
+        environment.blocks.insert(shared, |new| new.block.clone());
         self.claimed.extend(shared.iter().map(|new| new.block.bytes));
 
         attach::attach(&requests.attaches, environment, &read_pointer, &mut self.scratch);
@@ -111,7 +111,7 @@ impl Schedule {
         }
         let mut free = |lease: Option<Lease>| add_lease(&mut self.freed, lease);
         for new in &self.new_blocks[self.new_blocks.len() - self.private_count..] {
-            free(environment.vacate(&new.block));
+            free(environment.rooms.vacate(&new.block));
         }
         if any_ended {
             let is_claimed = !self.back.is_empty();

@@ -28,7 +28,7 @@ struct Shape {
 }
 
 impl Shape {
-    #[inline]
+    #[inline(always)]
     fn of(new: &NewBlock, requests: &Requests) -> Self {
         let own = new.block.bytes;
         // An unknown type is aligned no more than its base is, and no wider than it is long.
@@ -93,7 +93,7 @@ impl Schedule {
         if self.new_blocks.is_empty() {
             return Ok(());
         }
-        if environment.has_rooms() {
+        if !environment.rooms.is_empty() {
             let shared = self.shared_count();
             self.new_blocks[..shared].iter_mut().for_each(|new| move_into_room(new, environment));
         }
@@ -130,11 +130,10 @@ impl Schedule {
 
 fn move_into_room(new: &mut NewBlock, environment: &mut Environment) {
     let bytes = new.block.bytes;
-    let at = environment.blocks.seek(bytes.begin);
-    if let Some(neighbour) = environment.neighbour_with_room(at, bytes) {
+    if let Some(neighbour) = environment.neighbour_with_room(bytes) {
         (new.block.device, new.block.backing) =
             (neighbour.translate(bytes.begin), neighbour.backing);
-        environment.enter_room(&new.block);
+        environment.rooms.enter(&new.block);
     }
 }
 
@@ -183,7 +182,7 @@ impl<D: Device> Placer<'_, D> {
                     let bytes =
                         Bytes { begin: whole.begin + used, end: whole.begin + end_of(place) };
                     let lease = Lease { allocation, bytes };
-                    self.environment.add_room(Room { bytes: shape.bytes, lease, blocks: 1 });
+                    self.environment.rooms.add(Room { bytes: shape.bytes, lease, blocks: 1 });
                     Backing::Room { allocation }
                 }
             };

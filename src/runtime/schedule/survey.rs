@@ -6,10 +6,9 @@ use crate::bytes::{Bytes, POINTER, first_overlap};
 use crate::environment::{Block, Environment};
 use crate::fault::{Name, Problem, Result};
 use crate::request::{Map, Requests};
-use crate::sorted::Cursor;
 
 /// A block to be made. It has no device memory until it is placed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct NewBlock {
     pub block: Block,
     /// The bits of all its items.
@@ -36,7 +35,7 @@ impl Schedule {
     /// Finds the blocks that entering must make.
     pub fn survey(&mut self, requests: &Requests, environment: &Environment) -> Result {
         check_present(requests, environment)?;
-        let (mut at, mut rest) = (Cursor::default(), &requests.maps[..]);
+        let (mut blocks, mut rest) = (environment.blocks.iter(), &requests.maps[..]);
         while let Some((first, others)) = rest.split_first() {
             if first.bytes.is_empty() {
                 rest = others;
@@ -55,7 +54,7 @@ impl Schedule {
             (group, rest) = rest.split_at(1 + overlapping.count());
 
             let bytes = whole.block.bytes;
-            match environment.blocks.advance(&mut at, bytes.begin) {
+            match blocks.advance(bytes.begin) {
                 Some(block) if block.bytes.contains(bytes) => {}
                 Some(block) if block.matches(bytes) => self.add_absent_parts(group, environment)?,
                 _ => self.new_blocks.push(whole),
@@ -85,7 +84,7 @@ impl Schedule {
             let (mut absent, mut previous) = (map.bytes, None);
             for block in environment.blocks.overlapping(map.bytes) {
                 let is_in_step = previous.is_none_or(|previous| previous == block.translate(0));
-                if !is_in_step || !environment.reach(block).contains(map.bytes) {
+                if !is_in_step || !environment.rooms.reach(block).contains(map.bytes) {
                     let problem =
                         Problem::PresentInPart { wanted: map.bytes, present: block.bytes };
                     return Err(problem.of(map.name));
@@ -138,7 +137,7 @@ pub fn check_present(requests: &Requests, environment: &Environment) -> Result {
             continue;
         }
         let last = environment.blocks.overlapping(wanted).last().unwrap_or(first);
-        if !environment.reach(first).hull(environment.reach(last)).contains(wanted) {
+        if !environment.rooms.reach(first).hull(environment.rooms.reach(last)).contains(wanted) {
             return Err(Problem::PresentInPart { wanted, present: first.bytes }.of(name));
         }
     }
@@ -148,14 +147,13 @@ pub fn check_present(requests: &Requests, environment: &Environment) -> Result {
 /// A kernel needs each pointer that its directive attaches. This maps those that are absent and
 /// have room, which an implicit item that is present in part would leave out.
 pub fn add_pointers_with_room(requests: &mut Requests, environment: &Environment) {
-    if !environment.has_rooms() {
+    if environment.rooms.is_empty() {
         return;
     }
     let count = requests.maps.len();
     for attach in &requests.attaches {
         let bytes = Bytes::at(attach.pointer, POINTER);
-        let at = environment.blocks.seek(bytes.begin);
-        if environment.find(bytes).is_none() && environment.neighbour_with_room(at, bytes).is_some()
+        if environment.find(bytes).is_none() && environment.neighbour_with_room(bytes).is_some()
         {
             requests.maps.push(Map { bytes, base: bytes.begin, ty: MapType::TO, name: Name(0) });
         }

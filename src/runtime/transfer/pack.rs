@@ -43,7 +43,7 @@ fn copy_around(direction: Direction, bytes: Bytes, staged: usize, pointers: &[At
     if direction == Direction::In {
         host::copy(staged, bytes.begin, bytes.len());
         for each in pointers {
-            let (part, value) = (each.bytes().within(bytes), each.value.to_ne_bytes());
+            let (part, value) = (each.bytes().within(bytes), each.value.get().to_ne_bytes());
             if part.len() == POINTER {
                 host::write(staged_at(part.begin), value);
             } else {

@@ -23,6 +23,8 @@ impl Direction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
     pub host: usize,
+    /// The start of the memory that holds the buffer.
+    pub allocation: usize,
     pub device: usize,
     /// What `device` was when the device last needed to know.
     pub announced: Option<usize>,

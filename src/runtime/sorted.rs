@@ -101,7 +101,8 @@ impl<T: Placed> Sorted<T> {
 
     /// A cursor at the start.
     pub fn iter(&self) -> Cursor<'_, T> {
-        Cursor { items: &[], later_pages: &self.pages }
+        let mut later_pages = &self.pages[..];
+        Cursor { items: later_pages.split_off_first().map_or(&[], |page| &page.items), later_pages }
     }
 
     /// Adds items that ascend, and overlap none that are here.

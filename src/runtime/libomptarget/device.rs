@@ -174,8 +174,12 @@ impl Device for Target {
     }
 
     fn open_window(&self) -> Option<Window> {
-        let host = (self.library.allocate_pinned)(WINDOW, self.number).expose_provenance();
-        (host != 0).then_some(Window { host, device: 0, announced: None })
+        // A copy between addresses that are a few bytes apart in their pages can be several times
+        // slower than one between the same offsets.
+        const PAGE: usize = 4096;
+        let allocation = (self.library.allocate_pinned)(WINDOW + PAGE, self.number).expose_provenance();
+        let host = allocation.next_multiple_of(PAGE);
+        (allocation != 0).then_some(Window { host, allocation, device: 0, announced: None })
     }
 
     fn close_window(&self, window: Window) {
@@ -183,7 +187,7 @@ impl Device for Target {
             (self.library.disassociate)(window.host, self.number);
         }
         // SAFETY: `open_window` gave it.
-        unsafe { (self.library.free_pinned)(window.host, self.number) }
+        unsafe { (self.library.free_pinned)(window.allocation, self.number) }
     }
 
     fn copy(

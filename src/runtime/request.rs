@@ -117,18 +117,14 @@ impl Requests {
         (rooms.clear(), alignments.clear());
     }
 
-    /// Adds the requests of a list that emitted code has built, which has no arguments.
-    pub fn extend(&mut self, list: &Self, is_entry: bool) {
-        self.maps.extend_from_slice(&list.maps);
-        self.strided.extend_from_slice(&list.strided);
-        if !is_entry {
-            return;
-        }
-        self.attaches.extend_from_slice(&list.attaches);
-        self.extents.extend_from_slice(&list.extents);
-        self.shared_bases.extend_from_slice(&list.shared_bases);
-        self.rooms.extend_from_slice(&list.rooms);
-        self.alignments.extend_from_slice(&list.alignments);
+    /// Takes over a few requests.
+    pub fn append(&mut self, few: &mut Self) {
+        self.maps.append(&mut few.maps);
+        self.strided.append(&mut few.strided);
+        self.attaches.append(&mut few.attaches);
+        self.privates.append(&mut few.privates);
+        self.private_attaches.append(&mut few.private_attaches);
+        self.arguments.append(&mut few.arguments);
     }
 
     /// Puts everything in the order of its addresses, which the schedule relies on.

@@ -59,7 +59,8 @@ impl<'a, T: Placed> Cursor<'a, T> {
     #[inline(never)]
     fn search(&mut self, address: usize) -> Option<&'a T> {
         if self.items.last().is_none_or(|last| last.bytes().end <= address) {
-            self.later_pages = &self.later_pages[self.later_pages.partition_point(|page| page.end <= address)..];
+            self.later_pages =
+                &self.later_pages[self.later_pages.partition_point(|page| page.end <= address)..];
             self.items = self.later_pages.split_off_first().map_or(&[], |page| &page.items);
         }
         self.items = &self.items[self.items.partition_point(|item| item.bytes().end <= address)..];
@@ -93,7 +94,8 @@ impl<T: Placed> Sorted<T> {
 
     /// The last item that ends at or before `address`.
     pub fn before(&self, address: usize) -> Option<&T> {
-        let (earlier, later) = self.pages.split_at(self.pages.partition_point(|page| page.end <= address));
+        let (earlier, later) =
+            self.pages.split_at(self.pages.partition_point(|page| page.end <= address));
         let items = later.first().map_or(&[][..], |page| &page.items);
         let items = &items[..items.partition_point(|item| item.bytes().end <= address)];
         items.last().or_else(|| earlier.last()?.items.last())

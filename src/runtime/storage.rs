@@ -52,7 +52,10 @@ pub struct Storage {
 impl Storage {
     /// Leases a hole, if one is large enough.
     pub fn lease_hole(&mut self, len: usize, align: usize) -> Option<Lease> {
-        if let Some(same) = self.latest.take_if(|latest| latest.bytes.len() == len && latest.bytes.begin % align == 0) {
+        if let Some(same) = self
+            .latest
+            .take_if(|latest| latest.bytes.len() == len && latest.bytes.begin % align == 0)
+        {
             return Some(same);
         }
         self.settle();

@@ -1,7 +1,7 @@
 //! From the entries of the standard ABI to requests.
 
 use std::cell::RefCell;
-use std::ptr::with_exposed_provenance;
+use std::ptr::{NonNull, with_exposed_provenance};
 
 use super::list::Visits;
 use super::stop;
@@ -45,6 +45,8 @@ pub struct Decoder {
     /// For each argument, the position of the entry whose base it overwrites, if one does.
     pub returned_at: Vec<usize>,
     pub visits: Visits,
+    /// The list whose requests the directive is using.
+    lender: Option<NonNull<Decoder>>,
 }
 
 thread_local! {
@@ -61,9 +63,36 @@ impl Decoder {
         decoder
     }
 
+    /// Uses a list's requests, which may be millions, rather than copy them. It keeps those so far.
+    ///
+    /// # Safety
+    /// Nothing else may use the list until this is closed.
+    pub unsafe fn borrow(&mut self, mut list: NonNull<Decoder>) {
+        // SAFETY: as for the caller.
+        let (own, lent) =
+            (&mut self.directive.requests, unsafe { &mut list.as_mut().directive.requests });
+        std::mem::swap(own, lent);
+        own.append(lent);
+        if self.phase == Phase::Update {
+            own.maps.retain(|map| !map.bytes.is_empty());
+        }
+        self.lender = Some(list);
+    }
+
     pub fn close(mut self: Box<Self>) {
         let Directive { requests, schedule } = &mut self.directive;
-        if requests.maps.len().max(requests.strided.len()).max(schedule.capacity()) > KEPT_ITEMS {
+        let len = requests.maps.len().max(requests.strided.len()).max(schedule.capacity());
+        if let Some(mut list) = self.lender.take() {
+            // The end of a data region takes the list again. An item that it has twice counts once,
+            // and `present` no longer applies.
+            if self.phase == Phase::Enter {
+                requests.maps.iter_mut().for_each(|map| map.ty = map.ty.without(MapType::PRESENT));
+                requests.arguments.clear();
+            }
+            // SAFETY: see `borrow`.
+            std::mem::swap(requests, unsafe { &mut list.as_mut().directive.requests });
+        }
+        if len > KEPT_ITEMS {
             return;
         }
         (requests.clear(), schedule.clear(), self.returned_at.clear(), self.visits.clear());

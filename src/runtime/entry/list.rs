@@ -6,10 +6,10 @@
 use std::collections::HashSet;
 use std::ffi::c_void;
 use std::hash::{BuildHasherDefault, Hash, Hasher};
+use std::ptr::NonNull;
 
 use super::decode::{Decoder, Phase};
 use super::stop;
-use crate::abi::MapType;
 use crate::abi::list::{VERSION, Visit};
 use crate::bytes::Bytes;
 use crate::fault::{Name, Problem};
@@ -83,18 +83,11 @@ extern "C" fn __omp_map_list_close(list: Box<Decoder>) {
     list.close();
 }
 
-/// Adds the list at `base` to a directive. `present` applies only the first time, since the second
-/// is the end of a data region.
+/// Lends the list at `base` to a directive, which can have only one.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __omp_map_list_mapper(handle: *mut c_void, base: *mut Decoder) {
-    // SAFETY: both are decoders that nothing else is using.
-    let (directive, list) =
-        unsafe { (&mut *handle.cast::<Decoder>(), &mut (*base).directive.requests) };
-    if directive.phase == Phase::Update {
-        list.maps.retain(|map| !map.bytes.is_empty());
-    }
-    directive.directive.requests.extend(list, directive.phase == Phase::Enter);
-    list.maps.iter_mut().for_each(|map| map.ty = map.ty.without(MapType::PRESENT));
+unsafe extern "C" fn __omp_map_list_mapper(handle: *mut c_void, base: NonNull<Decoder>) {
+    // SAFETY: both are decoders that nothing else is using, and the list outlasts the directive.
+    unsafe { (*handle.cast::<Decoder>()).borrow(base) }
 }
 
 /// What is new between these addresses shares one block.

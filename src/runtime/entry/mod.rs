@@ -3,6 +3,8 @@
 //! Each has the contract of libomptarget's function of the same name: its pointers must be valid
 //! for what the standard ABI does with them. Those that start with `__omp_map_` are our own.
 
+#[cfg(not(test))]
+mod allocator;
 mod decode;
 mod directives;
 mod list;

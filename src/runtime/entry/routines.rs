@@ -109,12 +109,16 @@ extern "C" fn ompx_dump_mapping_tables() {
                 "Host Ptr", "Target Ptr"
             ));
             for block in all.blocks.iter() {
-                let count =
-                    if block.count.get() == PERMANENT { "INF".into() } else { block.count.get().to_string() };
+                let count = if block.count.get() == PERMANENT {
+                    "INF".into()
+                } else {
+                    block.count.get().to_string()
+                };
                 let (host, size) = (block.bytes.begin, block.bytes.len());
                 line(format_args!(
                     "{host:#018x} {:#018x} {size:<8} {count:<11} {}",
-                    block.device, block.holds.get()
+                    block.device,
+                    block.holds.get()
                 ));
             }
         });

@@ -177,7 +177,8 @@ impl Device for Target {
         // A copy between addresses that are a few bytes apart in their pages can be several times
         // slower than one between the same offsets.
         const PAGE: usize = 4096;
-        let allocation = (self.library.allocate_pinned)(WINDOW + PAGE, self.number).expose_provenance();
+        let allocation =
+            (self.library.allocate_pinned)(WINDOW + PAGE, self.number).expose_provenance();
         let host = allocation.next_multiple_of(PAGE);
         (allocation != 0).then_some(Window { host, allocation, device: 0, announced: None })
     }
@@ -221,7 +222,9 @@ impl Device for Target {
         entries.dimensions.reserve(transfers.len());
         let (transfers, also) = match transfers {
             // libomptarget takes 0.5 µs over each entry.
-            [there, back] if kernel.is_some() && is_round_trip(there, back) => (&transfers[..1], MapType::FROM),
+            [there, back] if kernel.is_some() && is_round_trip(there, back) => {
+                (&transfers[..1], MapType::FROM)
+            }
             _ => (transfers, MapType::NONE),
         };
         for &Transfer { direction, window, rows } in transfers {

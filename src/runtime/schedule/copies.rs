@@ -182,7 +182,9 @@ impl Copies {
         for rows in inside.chunks((LARGE / all.stride).max(1)) {
             let mut pointers = environment.attached.overlapping(rows.span());
             if rows.count == 1 || pointers.any(|each| !rows.overlapping(each.bytes()).is_empty()) {
-                rows.iter().for_each(|row| add_one(self, row));
+                let mut attached = environment.attached.iter();
+                rows.iter()
+                    .for_each(|row| self.add(row, block, attached.overlapping(row).cloned()));
             } else {
                 self.push(rows, block, 0..0);
             }

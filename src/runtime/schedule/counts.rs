@@ -29,16 +29,22 @@ pub fn each_block<'m, 'b>(
 /// Gives each count that the items refer to the value of `change`, which is told whether this is
 /// the first time. The result says whether that left any block with no count.
 #[inline(always)]
-fn change_counts(maps: &[Map], environment: &Environment, change: impl Fn(&Map, u32, bool) -> u32) -> bool {
+fn change_counts(
+    maps: &[Map],
+    environment: &Environment,
+    change: impl Fn(&Map, u32, bool) -> u32,
+) -> bool {
     let (mut counted_until, mut held_until, mut any_ended) = (0, 0, false);
     each_block(maps, &environment.blocks, |map, block| {
         let holds = map.ty.has(MapType::HOLD);
-        let (count, until) = if holds { (&block.holds, held_until) } else { (&block.count, counted_until) };
+        let (count, until) =
+            if holds { (&block.holds, held_until) } else { (&block.count, counted_until) };
         if count.get() != PERMANENT {
             count.set(change(map, count.get(), block.bytes.begin >= until));
         }
         let until = until.max(block.bytes.end);
-        (held_until, counted_until) = if holds { (until, counted_until) } else { (held_until, until) };
+        (held_until, counted_until) =
+            if holds { (until, counted_until) } else { (held_until, until) };
         any_ended |= block.is_uncounted();
     });
     any_ended

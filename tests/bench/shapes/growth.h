@@ -24,6 +24,9 @@ int main(int argc, char **argv) {
   if (argc != 3) return 2;
   long elements = atol(argv[1]), rounds = atol(argv[2]);
   build(elements);
+#ifdef AFTER_BUILDING
+  AFTER_BUILDING();
+#endif
   for (int round = 0; round < rounds; round++) {
     start = seconds();
     enter(), lap(0);

@@ -10,7 +10,9 @@ use crate::abi::{DEFAULT_DEVICE, Descriptor, OffloadEntry, OffloadEntry19, copy_
 use crate::bytes::Bytes;
 use crate::context::Context;
 use crate::fault::{Name, Problem, Result};
-use crate::libomptarget::{self, Library, Target, device_count, loader, set_device_count};
+use crate::libomptarget::{
+    self, Library, Target, cuda_waits, device_count, loader, set_device_count,
+};
 
 const MAX_DEVICES: usize = 1024;
 
@@ -225,7 +227,7 @@ unsafe extern "C" fn __tgt_register_lib(descriptor: &Descriptor) {
             (library.register)(&imageless);
             (library.unregister)(&imageless);
         }
-        (library.register)(descriptor);
+        cuda_waits::keeping_flags(|| (library.register)(descriptor));
         Module::read(descriptor)
     };
     let mut registry = registry();

@@ -8,6 +8,8 @@ const RTLD_NOLOAD: c_int = 0x4;
 const RTLD_GLOBAL: c_int = 0x100;
 const RTLD_NODELETE: c_int = 0x1000;
 
+const LIBOMPTARGET: &str = "libomptarget.so";
+
 /// Tried if the linker has dropped libomptarget, as it may when we define all that a program uses.
 const SONAMES: [&CStr; 2] = [c"libomptarget.so.22.1", c"libomptarget.so.19.1"];
 
@@ -41,7 +43,7 @@ pub struct Handle(NonNull<c_void>);
 
 impl Handle {
     fn open(name: &CStr, flags: c_int) -> Option<Self> {
-        // SAFETY: only this library and libomptarget are opened, whose initialisers need nothing.
+        // SAFETY: only libomptarget can be new to the process, and its initialisers need nothing.
         NonNull::new(unsafe { dlopen(name.as_ptr(), RTLD_LAZY | flags) }).map(Self)
     }
 
@@ -77,20 +79,28 @@ fn own_file() -> Option<&'static CStr> {
     }
 }
 
-fn is_libomptarget(file: &CStr) -> bool {
+/// Whether the file is that library, in any version.
+fn is_named(file: &CStr, library: &str) -> bool {
     let name = file.to_bytes().rsplit(|&byte| byte == b'/').next();
-    name.is_some_and(|name| name.starts_with(b"libomptarget.so"))
+    name.is_some_and(|name| name.starts_with(library.as_bytes()))
+}
+
+/// A library that the process already has.
+pub fn open_loaded(library: &str) -> Option<Handle> {
+    Handle::open(loaded_files().iter().find(|file| is_named(file, library))?, RTLD_NOLOAD)
 }
 
 pub fn open_libomptarget() -> Option<Handle> {
-    let loaded = loaded_files().into_iter().find(|file| is_libomptarget(file));
-    loaded.as_deref().into_iter().chain(SONAMES).find_map(|file| Handle::open(file, 0))
+    open_loaded(LIBOMPTARGET).or_else(|| SONAMES.iter().find_map(|name| Handle::open(name, 0)))
 }
 
 /// If libomptarget was loaded first, other code has bound to it and to its table.
 pub fn is_ahead_of_libomptarget() -> bool {
     let (files, own) = (loaded_files(), own_file());
-    !files.iter().take_while(|file| Some(file.as_c_str()) != own).any(|file| is_libomptarget(file))
+    !files
+        .iter()
+        .take_while(|file| Some(file.as_c_str()) != own)
+        .any(|file| is_named(file, LIBOMPTARGET))
 }
 
 /// Makes libraries that are loaded later bind to this one, and keeps it loaded.

@@ -2,6 +2,7 @@
 //!
 //! This library defines many of the same symbols, so each real one is found through a handle.
 
+pub mod cuda_waits;
 mod device;
 pub mod loader;
 

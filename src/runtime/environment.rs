@@ -152,10 +152,12 @@ impl Environment {
         self.blocks.iter().advance(bytes.begin).filter(|block| block.matches(bytes))
     }
 
-    /// A neighbour of absent `bytes` whose room holds them.
+    /// A neighbour of absent `bytes` whose room holds them. Of two, it is that in the inner struct.
     pub fn neighbour_with_room(&self, bytes: Bytes) -> Option<&Block> {
         let neighbours = [self.blocks.before(bytes.begin), self.blocks.iter().advance(bytes.begin)];
-        neighbours.into_iter().flatten().find(|block| self.rooms.reach(block).contains(bytes))
+        let roomy =
+            neighbours.into_iter().flatten().filter(|b| self.rooms.reach(b).contains(bytes));
+        roomy.min_by_key(|block| self.rooms.reach(block).len())
     }
 
     /// Removes the blocks in these ascending ranges, and forgets their pointers.

@@ -102,7 +102,11 @@ impl Mapping {
         clip_implicit(&mut pieces, device)?;
         // Only the variable itself may be present in part.
         let pointees = pieces.iter().filter(|piece| piece.is_implicit && piece.origin.depth > 0);
-        if pointees.map(|piece| &piece.bytes).chain(&with_mapped_members).any(|own| device.splits(own)) {
+        if pointees
+            .map(|piece| &piece.bytes)
+            .chain(&with_mapped_members)
+            .any(|own| device.splits(own))
+        {
             return None;
         }
 

@@ -1,9 +1,9 @@
 //! The registered images and the devices that they bring.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::{list, stop, this_thread};
 use crate::abi::{DEFAULT_DEVICE, Descriptor, OffloadEntry, OffloadEntry19, copy_rows};
@@ -268,9 +268,16 @@ extern "C" fn __tgt_rtl_deinit() {
 /// Null if this runtime has the process's one table, and otherwise what to do about it.
 #[unsafe(no_mangle)]
 extern "C" fn __omp_map_diagnose() -> *const c_char {
-    const REMEDIES: &CStr = c"libomptarget was loaded before libomp_map_rt.so, so each would keep \
-        its own table of mapped data. Run the program with LD_PRELOAD=libomp_map_rt.so, or link it \
-        with -lomp_map_rt ahead of -lomptarget, or compile for the stock runtime";
+    static REMEDIES: LazyLock<CString> = LazyLock::new(|| {
+        // The loader would seldom find this library by its name alone.
+        let file = loader::own_file().unwrap_or(c"libomp_map_rt.so").to_string_lossy();
+        let text = format!(
+            "libomptarget was loaded before libomp_map_rt.so, so each would keep its own table of \
+             mapped data. Start the program with LD_PRELOAD={file} or link it with -lomp_map_rt \
+             ahead of -lomptarget, or compile for the stock runtime"
+        );
+        CString::new(text).unwrap_or_default()
+    });
     if loader::is_ahead_of_libomptarget() { std::ptr::null() } else { REMEDIES.as_ptr() }
 }
 

@@ -69,7 +69,7 @@ fn loaded_files() -> Vec<CString> {
     files
 }
 
-fn own_file() -> Option<&'static CStr> {
+pub fn own_file() -> Option<&'static CStr> {
     let mut found = Symbol { file: std::ptr::null(), rest: [0; 3] };
     // SAFETY: on success the name is a C string, which lasts while this code is loaded.
     unsafe {

@@ -1,10 +1,11 @@
 //! minicc as a command: odd source files, limits, refusals, outputs and several translation units.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::{fs, thread};
 
+use omp_map::link;
 use omp_map_tests::{BACKENDS, Outcome, Result, minicc, run};
 use tempfile::TempDir;
 
@@ -289,9 +290,16 @@ fn translation_units_keep_their_kernels_apart() -> Result {
             folder.path("main.c"),
             unit(1, "int other(int); int main(void) { return other(work(0)); }"),
         )?;
-        let outcome =
-            run(&mut folder.command(&["--run", "--backend", second, "main.c", "other.o"]))?;
-        outcome.require(outcome.status.code() == Some(11), "status 11")?;
+        folder.compile("empty.c", "", &["-c", "--backend", second, "main.c"])?.success()?;
+        for files in [
+            &["main.c", "other.o"][..],
+            &["other.o", "empty.c", "main.c"],
+            &["other.c", "main.c"],
+            &["main.o", "other.o", "empty.o"],
+        ] {
+            let outcome = run(folder.command(&["--run", "--backend", second]).args(files))?;
+            outcome.require(outcome.status.code() == Some(11), "status 11")?;
+        }
     }
     Ok(())
 }
@@ -305,5 +313,58 @@ fn any_device_number_means_the_host_when_offloading_is_disabled() -> Result {
         let mut program = Command::new(folder.path("a"));
         assert_eq!(run(program.env("OMP_TARGET_OFFLOAD", "disabled"))?.success()?.stdout, "6\n");
     }
+    Ok(())
+}
+
+#[test]
+fn options_that_need_a_number_of_c_files_say_so() -> Result {
+    let folder = Folder::new()?;
+    folder.compile("a.c", PROGRAM, &["-c"])?.success()?;
+    for (arguments, message) in [
+        (&["-c", "a.o"][..], "-c needs a C file"),
+        (&["-c", "a.c", "a.c", "-o", "b.o"], "-o cannot name the objects of several"),
+        (&["--emit", "plan", "a.c", "a.c"], "--emit takes one C file"),
+        (&["--emit", "plan", "a.o"], "--emit takes one C file"),
+        (&["--run", "--device", "*", "a.o"], "--device needs a C file"),
+        (&["a.o", "-o", "a.o"], "would overwrite the input"),
+    ] {
+        refused(&run(&mut folder.command(arguments))?, message)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn an_unwritable_data_folder_is_an_error_unless_nothing_must_be_written() -> Result {
+    let folder = Folder::new()?;
+    fs::write(folder.path("a.c"), PROGRAM)?;
+    // Permissions would not stop root, so the folder is a file.
+    let build = |options: &[&str]| {
+        run(folder.command(options).arg("a.c").env("XDG_DATA_HOME", folder.path("a.c")))
+    };
+    let outcome = build(&[])?;
+    refused(&outcome, "cannot write the runtime to")?;
+    refused(&outcome, "set XDG_DATA_HOME")?;
+    fs::write(folder.path(link::RUNTIME_FILE), link::RUNTIME)?;
+    [&["-c"][..], &["--stock-runtime"], &["-L", "."]]
+        .into_iter()
+        .try_for_each(|options| build(options)?.success().map(drop))
+}
+
+#[test]
+fn first_uses_of_a_data_folder_can_be_at_the_same_time() -> Result {
+    let folder = Folder::new()?;
+    folder.compile("a.c", PROGRAM, &["-c"])?.success()?;
+    let data = folder.path("my data, new");
+    let first_use = || {
+        let mut minicc = folder.command(&["--run", "a.o"]);
+        run(minicc.env("XDG_DATA_HOME", &data).env_remove("LD_LIBRARY_PATH"))?.success()
+    };
+    for outcome in thread::scope(|scope| [(); 6].map(|()| scope.spawn(first_use)).map(|t| t.join()))
+    {
+        assert_eq!(outcome.expect("no panic")?.stdout, "6\n");
+    }
+    let build = fs::read_dir(data.join("omp-map"))?.next().expect("a folder")?.path();
+    assert_eq!(fs::read_dir(&build)?.count(), 1);
+    assert!(fs::read(build.join(link::RUNTIME_FILE))? == link::RUNTIME);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `--device`: finds the devices that the program will have, and picks one.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use omp_map::device::{Device, Image, Selection};
 use omp_map::exec::Runtime;
 use omp_map::link;
@@ -14,6 +14,7 @@ pub fn choose(options: &Options, specification: &str, images: &[Image]) -> Resul
             (error.span().map_or(1, |span| span.column as usize), error.message());
         anyhow!("--device:1:{column}: {message}\n  {specification}\n  {:>column$}", '^')
     })?;
+    ensure!(!images.is_empty(), "--device needs a C file that offloads, to learn the devices from");
     let library = link::libomptarget(options.runtime, &options.library_folders)?;
     // SAFETY: that is the runtime that the program links, the images are the program's own, and
     // nothing else in minicc uses the runtime.

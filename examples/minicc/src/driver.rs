@@ -44,51 +44,69 @@ pub fn run(options: &Options) -> ExitCode {
 fn build(options: &Options) -> Result<ExitCode> {
     let is_supported = cfg!(all(target_arch = "x86_64", target_os = "linux"));
     ensure!(is_supported, "minicc runs only on x86-64 Linux");
-    if let Some(extra) = options.objects.iter().find(|path| path.extension() == Some("c".as_ref()))
-    {
-        bail!("minicc takes one C file; compile {} with -c and name its object", extra.display());
-    }
-    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let program = analyse(options, &toolchain::preprocess(options, scratch.path())?)?;
-    let host = Job { program: &program, device: None, optimize: options.level > 0 };
-
-    if let Some(form) = options.emit {
-        let device = Job { device: options.targets()?.first().copied(), ..host };
-        let text = match form {
-            Emit::Plan => plans(&program)?,
-            Emit::LlvmIr => llvm::text(host)?,
-            Emit::Clif => cranelift::text(host)?,
-            Emit::DeviceIr => llvm::text(device)?,
-            Emit::Ptx | Emit::Gcn => llvm::assembly(device)?,
-        };
-        match &options.output {
-            Some(path) if path != Path::new("-") => {
-                write_output(options, path, text.as_bytes(), 0o666)?
-            }
-            _ => match io::stdout().write_all(text.as_bytes()) {
-                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                    bail!("cannot write to standard output: {error}")
-                }
-                _ => {}
-            },
+    let sources: Vec<_> = options.inputs.iter().filter(|input| options.is_source(input)).collect();
+    match (options.emit, options.compile_only, &sources[..]) {
+        (Some(form), _, [source]) => write_text(options, form, source)?,
+        (Some(_), ..) => bail!("--emit takes one C file"),
+        (None, true, []) => bail!("-c needs a C file"),
+        (None, true, [_, _, ..]) if options.output.is_some() => {
+            bail!("-o cannot name the objects of several C files")
         }
-        return Ok(ExitCode::SUCCESS);
+        (None, true, _) => sources.iter().try_for_each(|source| write_object(options, source))?,
+        (None, false, _) => return build_executable(options),
     }
+    Ok(ExitCode::SUCCESS)
+}
 
-    let images = images(options, host)?;
-    let choice = options.device.as_deref().map(|text| devices::choose(options, text, &images));
-    let default_device = choice.transpose()?;
-    let object = compile(options, host, &images)?;
-    if options.compile_only {
-        let default =
-            || PathBuf::from(options.input.file_name().unwrap_or_default()).with_extension("o");
-        write_output(options, &options.output.clone().unwrap_or_else(default), &object, 0o666)?;
-        return Ok(ExitCode::SUCCESS);
+fn write_text(options: &Options, form: Emit, source: &Path) -> Result<()> {
+    let program = analyse(options, source)?;
+    let host = host_job(options, &program);
+    let device = Job { device: options.targets()?.first().copied(), ..host };
+    let text = match form {
+        Emit::Plan => plans(&program)?,
+        Emit::LlvmIr => llvm::text(host)?,
+        Emit::Clif => cranelift::text(host)?,
+        Emit::DeviceIr => llvm::text(device)?,
+        Emit::Ptx | Emit::Gcn => llvm::assembly(device)?,
+    };
+    match &options.output {
+        Some(path) if path != Path::new("-") => write_output(options, path, text.as_bytes(), 0o666),
+        _ => match io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                bail!("cannot write to standard output: {error}")
+            }
+            _ => Ok(()),
+        },
     }
-    let (object_path, executable) =
-        (scratch.path().join("program.o"), scratch.path().join("program"));
-    fs::write(&object_path, object)?;
-    toolchain::link(options, &object_path, &executable)?;
+}
+
+fn write_object(options: &Options, source: &Path) -> Result<()> {
+    let (object, _) = translate(options, source)?;
+    let default = || PathBuf::from(source.file_name().unwrap_or_default()).with_extension("o");
+    write_output(options, &options.output.clone().unwrap_or_else(default), &object, 0o666)
+}
+
+fn build_executable(options: &Options) -> Result<ExitCode> {
+    let scratch = toolchain::scratch_folder()?;
+    let (mut objects, mut first_images) = (options.inputs.clone(), Vec::new());
+    for (position, path) in objects.iter_mut().enumerate() {
+        if options.is_source(path) {
+            let (object, images) = translate(options, path)?;
+            // The linker's messages name the object, so it is called after its source.
+            let stem = path.file_stem().unwrap_or_default().display();
+            *path = scratch.path().join(format!("{stem:.32}-{position}.o"));
+            fs::write(path, object)?;
+            if first_images.is_empty() {
+                first_images = images;
+            }
+        }
+    }
+    // Every file that offloads has images for the same devices.
+    let choose = |text| devices::choose(options, text, &first_images);
+    let default_device = options.device.as_deref().map(choose).transpose()?;
+
+    let executable = scratch.path().join("program");
+    toolchain::link(options, &objects, &executable)?;
     let output = options.output.as_deref().or((!options.run).then_some(Path::new("a.out")));
     if let Some(path) = output {
         write_output(options, path, &fs::read(&executable)?, 0o777)?;
@@ -100,9 +118,22 @@ fn build(options: &Options) -> Result<ExitCode> {
     execute(&written.unwrap_or(executable), default_device)
 }
 
-fn analyse(options: &Options, preprocessed: &[u8]) -> Result<Program> {
+/// The object of a C file, and the images inside it.
+fn translate(options: &Options, source: &Path) -> Result<(Vec<u8>, Vec<Image>)> {
+    let program = analyse(options, source)?;
+    let host = host_job(options, &program);
+    let images = images(options, host)?;
+    Ok((compile(options, host, &images)?, images))
+}
+
+fn host_job<'a>(options: &Options, program: &'a Program) -> Job<'a> {
+    Job { program, device: None, optimize: options.level > 0 }
+}
+
+fn analyse(options: &Options, file: &Path) -> Result<Program> {
+    let preprocessed = toolchain::preprocess(options, file)?;
     let target = sema::Target::new(options)?;
-    let mut source = Source::new(preprocessed);
+    let mut source = Source::new(&preprocessed);
     let program = syntax::parse(&mut source).and_then(|unit| sema::lower(&source, &unit, target));
     Ok(program.map_err(|diagnostics| Rendered(source.render(&diagnostics)))?)
 }
@@ -146,9 +177,7 @@ fn images(options: &Options, host: Job) -> Result<Vec<Image>> {
 /// Replaces the file in one step, so that a failure leaves the old one as it was.
 fn write_output(options: &Options, path: &Path, contents: &[u8], mode: u32) -> Result<()> {
     let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-    let is_input = std::iter::once(&options.input)
-        .chain(&options.objects)
-        .any(|input| identity(input) == identity(path));
+    let is_input = options.inputs.iter().any(|input| identity(input) == identity(path));
     ensure!(
         !is_input || !path.is_file(),
         "the output would overwrite the input {}",

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
 use omp_map::abi::{RuntimeVersion, TargetRuntime};
@@ -12,19 +12,15 @@ use omp_map::device::{Arch, Family};
 #[derive(Debug, Parser)]
 #[command(name = "minicc", version, args_override_self = true)]
 pub struct Options {
-    /// The C file to compile
-    #[arg(value_name = "FILE.c")]
-    pub(crate) input: PathBuf,
-
-    /// Objects and libraries to link with it
-    #[arg(value_name = "FILE.o")]
-    pub(crate) objects: Vec<PathBuf>,
+    /// C files to compile, and objects and libraries to link with them
+    #[arg(value_name = "FILE", required = true)]
+    pub(crate) inputs: Vec<PathBuf>,
 
     /// The output [default: a.out, or FILE.o with -c]
     #[arg(short, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
 
-    /// Write an object file rather than an executable
+    /// Write an object for each C file rather than an executable
     #[arg(short = 'c', conflicts_with = "run")]
     pub(crate) compile_only: bool,
 
@@ -112,6 +108,15 @@ pub(crate) enum Emit {
 }
 
 impl Options {
+    /// Whether this input is compiled. The first is, whatever its name, unless that is a linker's.
+    pub(crate) fn is_source(&self, input: &Path) -> bool {
+        match input.extension().and_then(|extension| extension.to_str()) {
+            Some("c") => true,
+            Some("o" | "a" | "so") => false,
+            _ => input == self.inputs[0],
+        }
+    }
+
     pub(crate) fn target_runtime(&self) -> TargetRuntime {
         TargetRuntime { version: self.runtime, is_stock: self.stock_runtime }
     }

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
 use omp_map::{RuntimeVersion, link};
+use tempfile::TempDir;
 
 use crate::options::Options;
 use crate::syntax::{KNOWN_NAME, RESPELLINGS};
@@ -35,6 +36,10 @@ fn joined(option: &str, value: impl AsRef<std::ffi::OsStr>) -> OsString {
     [option.as_ref(), value.as_ref()].into_iter().collect()
 }
 
+pub fn scratch_folder() -> Result<TempDir> {
+    tempfile::tempdir().context("cannot make a temporary folder")
+}
+
 /// Runs `cc`, whose own messages go to standard error, and returns its standard output.
 fn run_cc(command: &mut Command, step: &str) -> Result<Vec<u8>> {
     let output = command.stderr(Stdio::inherit()).output().map_err(|error| {
@@ -46,9 +51,10 @@ fn run_cc(command: &mut Command, step: &str) -> Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
-pub fn preprocess(options: &Options, scratch: &Path) -> Result<Vec<u8>> {
-    fs::File::open(&options.input)
-        .with_context(|| format!("cannot read {}", options.input.display()))?;
+pub fn preprocess(options: &Options, source: &Path) -> Result<Vec<u8>> {
+    fs::File::open(source).with_context(|| format!("cannot read {}", source.display()))?;
+    let scratch = scratch_folder()?;
+    let scratch = scratch.path();
     // LLVM's omp.h must hide GCC's, while the rest of LLVM's headers must not.
     let header = link::find_in_llvm(RuntimeVersion::V22, "clang/22/include/omp.h");
     fs::write(scratch.join("omp.h"), if header.is_some() { OMP_H } else { NO_OMP_H })?;
@@ -63,7 +69,7 @@ pub fn preprocess(options: &Options, scratch: &Path) -> Result<Vec<u8>> {
     cc.args(RESPELLINGS.map(|definition| joined("-D", definition)));
     cc.args(options.definitions.iter().map(|definition| joined("-D", definition)));
     cc.args(options.include_folders.iter().map(|folder| joined("-I", plain(folder))));
-    cc.arg("-isystem").arg(scratch).args(["-x", "c"]).arg(plain(&options.input));
+    cc.arg("-isystem").arg(scratch).args(["-x", "c"]).arg(plain(source));
     let text = run_cc(&mut cc, "preprocessing")?;
 
     // It does so only in directives that it knows. For the newer spellings, run it again with the
@@ -92,11 +98,11 @@ pub fn preprocess(options: &Options, scratch: &Path) -> Result<Vec<u8>> {
 }
 
 /// Links an executable that finds its libraries without `LD_LIBRARY_PATH`.
-pub fn link(options: &Options, object: &Path, executable: &Path) -> Result<()> {
+pub fn link(options: &Options, objects: &[PathBuf], executable: &Path) -> Result<()> {
     let mut cc = Command::new("cc");
     // The runtime must come before any library among the objects that needs libomptarget.
-    cc.arg(object).args(link::arguments(options.target_runtime(), &options.library_folders)?);
-    cc.args(options.objects.iter().map(|path| plain(path))).arg("-o").arg(executable);
+    cc.args(link::arguments(options.target_runtime(), &options.library_folders)?);
+    cc.args(objects.iter().map(|path| plain(path))).arg("-o").arg(executable);
     for folder in &options.library_folders {
         let folder = std::path::absolute(folder)?;
         cc.arg(joined("-L", &folder)).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);

@@ -19,6 +19,8 @@ pub const RUNTIME_FILE: &str = "libomp_map_rt.so";
 /// That file, for a compiler that installs it in a place of its own.
 pub static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libomp_map_rt.so"));
 
+const CHOOSE_FOLDER: &str = "set XDG_DATA_HOME to a folder that can be written, and that will stay";
+
 /// The arguments for `cc` that link a program or a shared library with
 /// the runtimes. The result finds them without `LD_LIBRARY_PATH`.
 ///
@@ -61,7 +63,11 @@ pub fn arguments(runtime: impl Into<TargetRuntime>, folders: &[PathBuf]) -> Resu
 pub fn install_runtime() -> Result<PathBuf> {
     let data =
         env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let data = data.or_else(|| Some(env::home_dir()?.join(".local/share"))).unwrap_or_default();
+    let data = data.or_else(|| Some(env::home_dir()?.join(".local/share")));
+    let data = data.filter(|folder| folder.is_absolute()).ok_or_else(|| {
+        error!(RuntimeUnavailable, "there is no home folder to write the runtime to")
+            .with_help(CHOOSE_FOLDER)
+    })?;
     let folder = data.join("omp-map").join(env!("OMP_MAP_RUNTIME_ID"));
     let path = folder.join(RUNTIME_FILE);
     // Renaming a finished file into place keeps other processes from seeing half of it.
@@ -76,11 +82,10 @@ pub fn install_runtime() -> Result<PathBuf> {
     if !fs::metadata(&path).is_ok_and(|file| file.len() == RUNTIME.len() as u64) {
         write().map_err(|cause| {
             error!(RuntimeUnavailable, "cannot write the runtime to {}: {cause}", path.display())
-                .with_help("set XDG_DATA_HOME to a folder that can be written, and that will stay")
+                .with_help(CHOOSE_FOLDER)
         })?;
     }
-    std::path::absolute(&path)
-        .map_err(|cause| error!(RuntimeUnavailable, "{}: {cause}", path.display()))
+    Ok(path)
 }
 
 /// The path of this version of libomptarget, in `folders` or where LLVM is installed.

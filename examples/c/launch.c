@@ -6,7 +6,7 @@
 //   }
 //
 // LLVM's JIT looks for the runtime's functions in the program, so link it:
-// cc launch.c $(pkg-config --cflags --libs omp-map) -Wl,--no-as-needed -lomptarget
+// cc launch.c $(pkg-config --cflags --libs omp-map omp-map-rt)
 
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>

@@ -98,6 +98,11 @@ impl OmpMapText {
         Self(arena.alloc_str(&format!("{text}\0")).as_ptr().cast())
     }
 
+    /// The same for text that need not be UTF-8.
+    pub(crate) fn keep_path(arena: &Bump, path: &OsStr) -> Self {
+        Self(arena.alloc_slice_copy(&[path.as_bytes(), b"\0"].concat()).as_ptr().cast())
+    }
+
     fn bytes<'a>(self) -> Option<&'a [u8]> {
         // SAFETY: by the crate's contract. No caller keeps the result past the end of the call.
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())

@@ -4,6 +4,7 @@ use std::any::type_name_of_val;
 use std::hash::{BuildHasher, RandomState};
 use std::ptr;
 
+use bumpalo::Bump;
 use omp_map::clause::Mappers;
 use omp_map::layout::Types;
 use omp_map::plan::Planner;
@@ -29,6 +30,7 @@ pub struct OmpMapContext {
     pub(crate) outer_mappers: Vec<Mappers>,
     pub(crate) runtime: TargetRuntime,
     pub(crate) unified_memory: bool,
+    pub(crate) link_arguments: Bump,
     in_use: bool,
     /// Starts at random, so that contexts do not know each other's ids.
     serial: u32,
@@ -53,6 +55,7 @@ impl OmpMapContext {
             outer_mappers: Vec::new(),
             runtime: TargetRuntime::default(),
             unified_memory: false,
+            link_arguments: Bump::new(),
             in_use: false,
             serial,
             drafts: Table::new("a directive or mapper that is being built, nor a part of one"),
@@ -156,7 +159,7 @@ pub unsafe extern "C" fn omp_map_context_new(context: *mut *mut OmpMapContext) -
 }
 
 /// Frees a context with its errors and all that its ids name, and unregisters its images. First end
-/// its running regions and unmap what it mapped, since the runtime points to the items' names.
+/// its running regions. On the stock runtime, which points to the items' names, also unmap its data.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn omp_map_context_free(context: *mut OmpMapContext) -> OmpMapStatus {
     let trace = Trace::is_on().then(|| Trace::start(type_name_of_val(&|| ()), &context, &[]));

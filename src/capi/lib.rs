@@ -38,6 +38,8 @@ pub mod steps;
 pub mod offload;
 pub mod run;
 
+pub mod link;
+
 #[cfg(feature = "llvm")]
 pub mod llvm;
 

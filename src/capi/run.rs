@@ -16,7 +16,7 @@ use crate::plans::OmpMapPlan;
 use crate::region::{Region, write_captures};
 use crate::{OmpMapCaptureKind, OmpMapId, OmpMapRegion, OmpMapText};
 
-/// libomptarget, loaded into this process. The id lasts as long as its context.
+/// The runtimes, loaded into this process. The id lasts as long as its context.
 pub type OmpMapRuntime = OmpMapId;
 
 /// An address, an integer, or the bits of a floating-point number.
@@ -79,7 +79,8 @@ impl OmpMapContext {
 }
 
 /// Loads the context's version of libomptarget, from `path` or, if that is null, from the system's
-/// library path. `symbols` are all that plans and tables will name, besides libc's and its own.
+/// library path, with omp-map's runtime in front unless the options ask for the stock one. `symbols`
+/// are all that plans and tables will name, besides libc's and the runtimes' own.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn omp_map_runtime_load(
     context: *mut OmpMapContext,

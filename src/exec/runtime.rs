@@ -21,7 +21,7 @@ use crate::link;
 #[derive(Debug)]
 pub struct Runtime {
     /// In the order in which symbols are looked up.
-    libraries: ManuallyDrop<Vec<Library>>,
+    libraries: Vec<ManuallyDrop<Library>>,
     target: TargetRuntime,
     symbols: FxHashMap<Box<str>, u64>,
     constants: Mutex<FxHashMap<Box<str>, Vec<u64>>>,
@@ -48,14 +48,14 @@ impl Runtime {
         target: impl Into<TargetRuntime>,
     ) -> Result<Self> {
         let target @ TargetRuntime { version, is_stock } = target.into();
-        let mut libraries =
-            ManuallyDrop::new(Vec::from_iter((!is_stock).then(load_own).transpose()?));
+        let own = (!is_stock).then(load_own).transpose()?;
         // SAFETY: the caller vouches for the file.
-        libraries.push(unsafe { Library::new(path) }.map_err(|cause| {
+        let libomptarget = unsafe { Library::new(path) }.map_err(|cause| {
             error!(RuntimeUnavailable, "cannot load libomptarget: {cause}").with_help(format!(
                 "install LLVM {version}'s offload runtime (on Debian, liboffload-{version}-dev)"
             ))
-        })?);
+        })?;
+        let libraries = own.into_iter().chain([libomptarget]).map(ManuallyDrop::new).collect();
         let mut runtime =
             Self { libraries, target, symbols: FxHashMap::default(), constants: Mutex::default() };
         let names = functions::ALL.iter().map(|function| function.name);
@@ -88,7 +88,7 @@ impl Runtime {
             return Ok(known);
         }
         // SAFETY: only the address is taken.
-        let find = |library: &Library| {
+        let find = |library: &ManuallyDrop<Library>| {
             unsafe { library.get::<*mut c_void>(name.as_bytes()) }.ok().map(|symbol| *symbol as u64)
         };
         (self.libraries.iter().find_map(find))
@@ -138,7 +138,8 @@ impl Runtime {
     }
 }
 
-/// The copy of omp-map's runtime that the process has, or else the installed one.
+/// The copy of omp-map's runtime that the process has, or else this crate's. If that cannot be
+/// written, one on the library path will do, such as that of `make install`.
 fn load_own() -> Result<Library> {
     use libloading::os::unix::{Library as Unix, RTLD_LAZY};
     const RTLD_NOLOAD: i32 = 4;
@@ -147,7 +148,10 @@ fn load_own() -> Result<Library> {
     unsafe {
         let library: Library = match Unix::open(Some(link::RUNTIME_FILE), RTLD_LAZY | RTLD_NOLOAD) {
             Ok(loaded) => loaded.into(),
-            Err(_) => Library::new(link::install_runtime()?).map_err(unavailable)?,
+            Err(_) => match link::install_runtime() {
+                Ok(path) => Library::new(path).map_err(unavailable)?,
+                Err(unwritable) => Library::new(link::RUNTIME_FILE).map_err(|_| unwritable)?,
+            },
         };
         let remedies = library
             .get::<extern "C" fn() -> *const c_char>(b"__omp_map_diagnose")

@@ -133,7 +133,7 @@ static OmpMapDraft enter_aligned(uint64_t align) {
 
 static void alignments_are_checked(void) {
   CALL(release, MAKE(plan, enter_aligned(16)));
-  CHECK(strstr(FAILS(OVER_ALIGNED, plan, enter_aligned(64), NOWHERE)->message, "64 bytes"));
+  CALL(release, MAKE(plan, enter_aligned(4096)));
   CHECK(strstr(FAILS(INVALID_LAYOUT, plan, enter_aligned(12), NOWHERE)->message, "power of two"));
   FAILS(INVALID_LAYOUT, plan, enter_aligned(0), NOWHERE);
 }

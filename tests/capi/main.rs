@@ -55,11 +55,15 @@ fn layouts_and_plans_are_data() -> Result {
     under_valgrind(&build("tests/capi/plans.c", "plain")?, &[]).map(drop)
 }
 
-#[test]
-fn plans_run_on_both_runtimes() -> Result {
+fn kernels() -> Result<Program> {
     let mut shared = Command::new("cc");
     shared.args(["-shared", "-fPIC", "-Wl,-Bsymbolic"]).arg(root().join("tests/capi/kernels.c"));
-    let (image, program) = (Program::build_with(&mut shared)?, build("tests/capi/run.c", "plain")?);
+    Program::build_with(&mut shared)
+}
+
+#[test]
+fn plans_run_on_both_runtimes() -> Result {
+    let (image, program) = (kernels()?, build("tests/capi/run.c", "plain")?);
     output_of(program.command().arg(image.path()).arg("22"))?;
     let old = runtime_19().join("libomptarget.so");
     output_of(program.command().arg(image.path()).arg("19").arg(old)).map(drop)
@@ -70,15 +74,38 @@ fn an_emitted_program_runs() -> Result {
     let folder = tempfile::tempdir()?;
     let bitcode = folder.path().join("program.bc");
     output_of(build("tests/capi/emit.c", "llvm")?.command().arg(&bitcode))?;
-    let libraries = output_of(Command::new("llvm-config-22").arg("--libdir"))?;
-    let mut link = Command::new("clang-22");
-    link.arg(&bitcode).args(["-L", libraries.trim(), "-lomptarget", "-lomp"]);
-    let program = Program::build_with(&mut link)?;
-    for edge in [&[][..], &["other edge"]] {
-        let outcome = run(program.command().args(edge))?;
-        outcome.require(outcome.status.code() == Some(42), "exit status 42")?;
+    let object = bitcode.with_extension("o");
+    output_of(Command::new("clang-22").arg("-c").arg(&bitcode).arg("-o").arg(&object))?;
+
+    let (mut by_pkg_config, mut by_the_api) = (Command::new("sh"), Command::new("cc"));
+    by_pkg_config.env("PKG_CONFIG_PATH", installed("llvm", "lib/pkgconfig"));
+    by_pkg_config.arg("-c").arg(r#"eval cc '"$@"' "$(pkg-config --libs omp-map-rt)""#).arg("sh");
+    let arguments = under_valgrind(&build("tests/capi/link.c", "plain")?, &[])?;
+    for link in [by_pkg_config.arg(&object), by_the_api.arg(&object).args(arguments.lines())] {
+        let program = Program::build_with(link)?;
+        for edge in [&[][..], &["other edge"]] {
+            let outcome = run(program.command().args(edge).env_remove("LD_LIBRARY_PATH"))?;
+            outcome.require(outcome.status.code() == Some(42), "exit status 42")?;
+        }
     }
     Ok(())
+}
+
+#[test]
+fn the_installed_runtime_needs_no_data_folder() -> Result {
+    let unwritable = |program: &Program| {
+        let mut command = program.command();
+        command.env("XDG_DATA_HOME", "/dev/null/data").env_remove("LD_LIBRARY_PATH");
+        command
+    };
+    let (link, folder) = (build("tests/capi/link.c", "plain")?, installed("plain", "lib"));
+    let arguments = output_of(unwritable(&link).arg(&folder))?;
+    assert!(arguments.lines().any(|line| Path::new(line) == folder.join("libomp_map_rt.so")));
+    let refused = run(&mut unwritable(&link))?;
+    refused.require(refused.stderr.contains("cannot write the runtime"), "a refusal")?;
+
+    let (image, program) = (kernels()?, build("tests/capi/run.c", "plain")?);
+    output_of(unwritable(&program).arg(image.path()).arg("22")).map(drop)
 }
 
 fn needed_by(file: &Path) -> Result<String> {
@@ -140,11 +167,20 @@ fn the_trace_shows_each_call_and_is_read_once() -> Result {
 
 #[test]
 fn the_c_example_is_clean_under_valgrind() -> Result {
-    let mut command = compiler("cc", "examples/c/launch.c", "llvm", &[])?;
-    let program = Program::build_with(command.args(["-Wl,--no-as-needed", "-lomptarget"]))?;
+    let mut command = compiler("cc", "examples/c/launch.c", "llvm", &["omp-map-rt"])?;
+    let program = Program::build_with(&mut command)?;
     let output = under_valgrind(&program, &[])?;
     assert!(output.ends_with("10 20 30 4\n"), "{output}");
     Ok(())
+}
+
+#[test]
+fn the_executor_refuses_a_process_that_has_libomptarget_first() -> Result {
+    let mut command = compiler("cc", "examples/c/launch.c", "llvm", &[])?;
+    let program = Program::build_with(command.args(["-Wl,--no-as-needed", "-lomptarget"]))?;
+    let outcome = run(&mut program.command())?;
+    let is_refused = outcome.status.code() == Some(1) && outcome.stderr.contains("LD_PRELOAD=");
+    outcome.require(is_refused, "an error with the remedy")
 }
 
 #[test]

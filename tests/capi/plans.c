@@ -87,8 +87,6 @@ static void follow(Reader *reader, const OmpMapStep *steps, size_t count) {
     if (step->kind == OMP_MAP_STEP_LOOP) {
       for (int64_t *i = &reader->locals[step->index], n = *i = 0; n < a; *i = ++n)
         follow(reader, step->body, step->body_count);
-    } else if (step->kind == OMP_MAP_STEP_IF) {
-      follow(reader, a ? step->body : step->otherwise, a ? step->body_count : step->otherwise_count);
     } else if (step->kind == OMP_MAP_STEP_VISIT) {
       const OmpMapWalk *walk = &reader->plan.walks[step->index];
       Reader inner = *reader;
@@ -96,8 +94,7 @@ static void follow(Reader *reader, const OmpMapStep *steps, size_t count) {
       inner.locals[walk->address] = a;
       if (a) follow(&inner, walk->body, walk->body_count);
       reader->copied_in = inner.copied_in;
-    } else if (step->kind != OMP_MAP_STEP_WALKS) {  // No walk was left waiting.
-      CHECK(step->kind == OMP_MAP_STEP_APPEND);
+    } else if (step->kind == OMP_MAP_STEP_APPEND) {  // No other step copies, and no walk was left waiting.
       const OmpMapEntry *entry = &reader->plan.entries[step->index];
       for (size_t n = 0; n < step->count; n++, entry++)
         if (entry->flags & TO && evaluate(reader, entry->guard))
@@ -158,22 +155,34 @@ static void fixed_entries(void) {
 }
 
 // target update to(a[1:3:2])
-static void strided_steps(void) {
+static void strided_entry(void) {
   OmpMapDraft update = MAKE(directive, OMP_MAP_TARGET_UPDATE);
   OmpMapPlace a = MAKE(variable, update, "a", MAKE(type_array, OMP_MAP_F64, 8), 0);
   MAP(update, MAKE(place_section, a, number(update, 1), number(update, 3), number(update, 2)), OMP_MAP_TO);
-  const OmpMapStep *step = GET(OmpMapPlanData, plan_data, MAKE(plan, update)).steps;
-  CHECK(step->kind == OMP_MAP_STEP_STRIDED && step->first->begin.constant == 8);
-  CHECK(step->argument_count == 2 && step->arguments[0].constant == 3 && step->arguments[1].constant == 16);
+  OmpMapPlanData data = GET(OmpMapPlanData, plan_data, MAKE(plan, update));
+  const OmpMapEntry *entry = data.entries;
+  CHECK(data.entry_count == 1 && entry->begin.constant == 8 && entry->count.constant * entry->unit == 8);
+  CHECK(entry->axis_count == 1 && entry->axes[0].constant == 3 && entry->axes[1].constant == 16);
 }
 
-// target data map(self: x), of an over-aligned type
-static OmpMapStatus plan_with(OmpMapOptions options, OmpMapModifiers modifiers) {
+// target data map(x), of an over-aligned type
+static void alignment_step(void) {
+  OmpMapDraft data = MAKE(directive, OMP_MAP_TARGET_DATA);
+  MAP(data, MAKE(variable, data, "x", RECORD("Wide", {"c", OMP_MAP_I8, .align = 64}), 0), 0);
+  OmpMapPlanData plan = GET(OmpMapPlanData, plan_data, MAKE(plan, data));
+  int64_t align = 0;
+  for (const OmpMapStep *step = plan.steps; step < plan.steps + plan.step_count; step++)
+    if (step->kind == OMP_MAP_STEP_ALIGN) align = step->arguments[1].constant;
+  CHECK(align == 64);
+}
+
+// target data map(self: x)
+static OmpMapStatus self_map_with(OmpMapOptions options) {
   CALL(context_free);
   start();
   CALL(configure, &options);
   OmpMapDraft data = MAKE(directive, OMP_MAP_TARGET_DATA);
-  MAP(data, MAKE(variable, data, "x", RECORD("Wide", {"c", OMP_MAP_I8, .align = 64}), 0), 0, modifiers);
+  MAP(data, MAKE(variable, data, "x", OMP_MAP_I8, 0), 0, OMP_MAP_SELF);
   return omp_map_plan(omp, data, NOWHERE);
 }
 
@@ -181,10 +190,10 @@ int main(void) {
   start();
   layouts();
   fixed_entries();
-  strided_steps();
+  strided_entry();
   loops_and_walks();
-  CHECK(plan_with((OmpMapOptions){.device_alignment = 32}, 0)->code == OMP_MAP_ERROR_OVER_ALIGNED);
-  CHECK(plan_with((OmpMapOptions){.device_alignment = 256}, OMP_MAP_SELF)->code == OMP_MAP_ERROR_INVALID_MODIFIER);
-  CHECK(!plan_with((OmpMapOptions){.device_alignment = 256, .unified_memory = true}, OMP_MAP_SELF));
+  alignment_step();
+  CHECK(self_map_with((OmpMapOptions){0})->code == OMP_MAP_ERROR_INVALID_MODIFIER);
+  CHECK(!self_map_with((OmpMapOptions){.unified_memory = true}));
   CALL(context_free);
 }

@@ -60,8 +60,6 @@
 #define OMP_MAP_ERROR_CONFLICTING_CLAUSES 213
 // `defaultmap(none)` is in force, and a variable appears in no clause.
 #define OMP_MAP_ERROR_MISSING_ATTRIBUTE 214
-// A type needs more alignment than the device's allocator gives.
-#define OMP_MAP_ERROR_OVER_ALIGNED 215
 // A variable that was passed by value is used where its address is needed.
 #define OMP_MAP_ERROR_NO_ADDRESS 216
 // An expression is invalid: it divides by zero, say, or uses an iterator outside its clause.
@@ -192,8 +190,8 @@ typedef struct OmpMapOptions {
   uint32_t runtime;
   // Whether the program `requires unified_shared_memory`.
   bool unified_memory;
-  // The alignment of what devices allocate; by default, the host plugin's. GPUs give 256.
-  uint64_t device_alignment;
+  // Whether to plan, emit and run for libomptarget alone, without omp-map's runtime.
+  bool stock_runtime;
 } OmpMapOptions;
 
 // Names something in one context. 0 names nothing. An id that was released, is of the wrong kind
@@ -450,8 +448,12 @@ typedef struct OmpMapEntry {
   struct OmpMapQuantity guard;
   // The map type, in libomptarget's own bits.
   uint64_t flags;
-  // 0 if the entry is just passed on; otherwise the bits of the Rust API's `Handling`.
-  uint32_t handling;
+  // Whether the entry does nothing while its size is 0, as for a mapper's pointee.
+  bool may_be_empty;
+  // For a strided entry, pairs of a count and a byte stride, slowest first.
+  const struct OmpMapQuantity *axes;
+  // How many pairs.
+  size_t axis_count;
   // The list items that it stands for, between commas.
   OmpMapText items;
 } OmpMapEntry;
@@ -498,12 +500,6 @@ typedef struct OmpMapStep {
   const struct OmpMapStep *body;
   // How many.
   size_t body_count;
-  // The steps for a zero condition.
-  const struct OmpMapStep *otherwise;
-  // How many.
-  size_t otherwise_count;
-  // The first piece of a strided update.
-  const struct OmpMapEntry *first;
 } OmpMapStep;
 
 // The steps for one array of a recursive type.
@@ -584,7 +580,7 @@ typedef struct OmpMapSymbol {
   const void *address;
 } OmpMapSymbol;
 
-// libomptarget, loaded into this process. The id lasts as long as its context.
+// The runtimes, loaded into this process. The id lasts as long as its context.
 typedef OmpMapId OmpMapRuntime;
 
 // An address, an integer, or the bits of a floating-point number.
@@ -604,6 +600,14 @@ typedef struct OmpMapCapture {
 
 // A `target data` region, or the host's version of a `target` region, that has begun.
 typedef OmpMapId OmpMapRegion;
+
+// Arguments for a command. They last as long as their context, and need not be UTF-8.
+typedef struct OmpMapArguments {
+  // The arguments, unquoted.
+  const OmpMapText *values;
+  // How many.
+  size_t count;
+} OmpMapArguments;
 
 #if defined(OMP_MAP_LLVM)
 // Where code goes: the end of the block in which `builder` stands, in a function of `module`. The
@@ -854,11 +858,11 @@ typedef uint32_t OmpMapCoordinate;
 // The result of the function at `a`, given the other arguments.
 #define OMP_MAP_TERM_CALL 8
 
-// Whether the bytes from `a` up to `b` lie in one block on the device.
-#define OMP_MAP_TERM_IN_ONE_BLOCK 9
+// How many of the bytes from `a` up to `b` are present on the device.
+#define OMP_MAP_TERM_PRESENT_BYTES 11
 
-// Whether any of `b` addresses, from `a` on and `c` bytes apart, is present on the device.
-#define OMP_MAP_TERM_ANY_PRESENT 10
+// The lowest byte of the sections so far that have the base `a`; if all were empty, `a`.
+#define OMP_MAP_TERM_LOWEST 12
 
 // Adds `count` of the plan's entries, from `index` on.
 #define OMP_MAP_STEP_APPEND 1
@@ -866,17 +870,32 @@ typedef uint32_t OmpMapCoordinate;
 // Runs `body` with the term at `index` going from 0 up to `a`, which may be negative.
 #define OMP_MAP_STEP_LOOP 2
 
-// Runs `body` if `a` is non-zero, else `otherwise`.
-#define OMP_MAP_STEP_IF 3
-
 // Queues the walk at `index` over `b` elements at `a`, unless `a` is null or it was queued before.
 #define OMP_MAP_STEP_VISIT 4
 
-// Updates pieces like `first`. The arguments are pairs of a count and a byte stride, slowest first.
-#define OMP_MAP_STEP_STRIDED 5
-
 // Runs the queued walks, and those that they queue, until none is left.
 #define OMP_MAP_STEP_WALKS 6
+
+// What is new between the addresses `a` and `b` shares one block.
+#define OMP_MAP_STEP_EXTENT 7
+
+// What is new and has the base `a` shares one block.
+#define OMP_MAP_STEP_SPAN 8
+
+// What is new and has the base `a` shares a block where it touches.
+#define OMP_MAP_STEP_ADJOIN 9
+
+// A new block between the addresses `a` and `b` keeps a place for all of them.
+#define OMP_MAP_STEP_ROOM 10
+
+// The storage at `a` keeps its alignment up to `b`.
+#define OMP_MAP_STEP_ALIGN 11
+
+// Computes `a`, so that the loops which follow need not.
+#define OMP_MAP_STEP_COMPUTE 12
+
+// Unless its third argument is 0, counts `b` among the sections that have the base `a`.
+#define OMP_MAP_STEP_SECTION 13
 
 // `unified_address`
 #define OMP_MAP_REQUIRES_UNIFIED_ADDRESS 4
@@ -913,7 +932,7 @@ extern "C" {
 OmpMapStatus omp_map_context_new(struct OmpMapContext **context);
 
 // Frees a context with its errors and all that its ids name, and unregisters its images. First end
-// its running regions and unmap what it mapped, since the runtime points to the items' names.
+// its running regions. On the stock runtime, which points to the items' names, also unmap its data.
 OmpMapStatus omp_map_context_free(struct OmpMapContext *context);
 
 // Sets the options, before anything is made in the context.
@@ -1308,7 +1327,8 @@ OmpMapStatus omp_map_offload_code(struct OmpMapContext *context,
                                   size_t size);
 
 // Loads the context's version of libomptarget, from `path` or, if that is null, from the system's
-// library path. `symbols` are all that plans and tables will name, besides libc's and its own.
+// library path, with omp-map's runtime in front unless the options ask for the stock one. `symbols`
+// are all that plans and tables will name, besides libc's and the runtimes' own.
 OmpMapStatus omp_map_runtime_load(struct OmpMapContext *context,
                                   OmpMapText path,
                                   const struct OmpMapSymbol *symbols,
@@ -1366,6 +1386,16 @@ OmpMapStatus omp_map_run_begin(struct OmpMapContext *context,
 
 // Ends a running region, and releases it. Its plan need not exist any more.
 OmpMapStatus omp_map_run_end(struct OmpMapContext *context, OmpMapRegion region);
+
+// The arguments for `cc` that link a program or a shared library with the context's runtimes. The
+// result needs no `LD_LIBRARY_PATH`. Put them before any library that needs libomptarget.
+//
+// `folders` are searched first. If none holds `libomp_map_rt.so`, this library writes its own copy
+// to `$XDG_DATA_HOME/omp-map` or `~/.local/share/omp-map`.
+OmpMapStatus omp_map_link_arguments(struct OmpMapContext *context,
+                                    const OmpMapText *folders,
+                                    size_t count,
+                                    struct OmpMapArguments *arguments);
 
 #if defined(OMP_MAP_LLVM)
 // Emits `target enter data`, `target exit data` or `target update`. Here and below, each operand

@@ -19,6 +19,8 @@ demo:
 	@printf '\n== Its plans\n\n' && $(MINICC) --emit plan $(DEMO)
 	@printf '\n== Its output\n\n' && OMP_TARGET_OFFLOAD=mandatory $(MINICC) -O2 --run $(DEMO)
 
+# tests/support sets this too, but doc tests do not link it.
+test: export XDG_DATA_HOME = $(abspath $(CARGO_TARGET_DIR))/debug/data
 test:
 	.ci/setup test
 	$(MAKE) install-for-tests

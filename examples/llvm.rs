@@ -12,12 +12,12 @@
 use std::process::Command;
 
 use inkwell::{OptimizationLevel, context::Context};
-use omp_map::RuntimeVersion;
 use omp_map::backend::llvm::{Llvm, LlvmModule, Machine};
 use omp_map::clause::{BinaryOp, Directive, MapType, Variable};
 use omp_map::device::{Arch, Grid, Offload, Tools};
 use omp_map::emit::{self, Captures};
 use omp_map::layout::{LONG, Record, Scalar, Types};
+use omp_map::{RuntimeVersion, link};
 
 #[repr(C)]
 struct Row {
@@ -83,9 +83,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Link and run.
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("twice.o"), machine.code(&host)?)?;
-    let link =
-        ["-shared", "twice.o", "-o", "twice.so", "-l:libomptarget.so.22.1", "-l:libomp.so.5"];
-    assert!(Command::new("cc").args(link).current_dir(&folder).status()?.success());
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "twice.o", "-o", "twice.so"])
+        .args(link::arguments(offload.runtime(), &[])?);
+    assert!(cc.current_dir(&folder).status()?.success());
     let mut values = [1, 2, 3];
     // SAFETY: the library is the one built above, and the row describes `values`.
     unsafe {

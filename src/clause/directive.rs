@@ -228,7 +228,7 @@ impl Directive {
     }
 
     /// Says that the variable itself is aligned to this power of two, as by `_Alignas`. Its copies
-    /// get that alignment, or the directive is refused.
+    /// get that alignment.
     pub fn set_alignment(&mut self, variable: &Variable, align: u64) -> &mut Self {
         self.amend(variable, |declaration| declaration.align = align)
     }

@@ -1,6 +1,5 @@
 //! Emitting into an LLVM module.
 
-use inkwell::AddressSpace;
 use inkwell::builder::Builder;
 use inkwell::context::Context;
 use inkwell::debug_info::{
@@ -9,11 +8,14 @@ use inkwell::debug_info::{
 };
 use inkwell::module::{FlagBehavior, Module};
 use inkwell::values::{AnyValue, BasicValueEnum, FunctionValue};
+use inkwell::{AddressSpace, OptimizationLevel};
 use omp_map::ErrorCode::{Backend, OperandMismatch, WrongDirective};
-use omp_map::backend::llvm::Llvm;
+use omp_map::backend::llvm::{Llvm, LlvmModule, Machine};
 use omp_map::clause::DirectiveKind::{Data, EnterData, Target, Update};
+use omp_map::device::{Arch, Offload, Tools};
 use omp_map::emit::{self, DataRegion};
 use omp_map_tests::Result;
+use target_lexicon::HOST;
 
 use crate::{code, section_plan};
 
@@ -77,6 +79,31 @@ fn a_refused_call_leaves_the_module_as_it_was() -> Result {
     emit::standalone(&llvm, &enter, &[p, n])?;
     f.builder.build_return(None)?;
     f.verify();
+    Ok(())
+}
+
+#[test]
+fn a_module_with_one_target_is_small_and_has_no_helper() -> Result {
+    let (context, plan) = (Context::create(), section_plan(Target, |_| {}));
+    let mut offload = Offload::new("test", &HOST, plan.runtime());
+    let kernel = offload.kernel("f", &plan)?;
+    let machine = Machine::new(Arch::HOST, &HOST, OptimizationLevel::None)?;
+    let (device, builder) = (machine.module(&context, "device"), context.create_builder());
+    Llvm::new(&device, &builder).define_kernel(&kernel, &plan, |_| Ok::<_, omp_map::Error>(()))?;
+
+    let f = Fixture::new(&context);
+    let id = f.llvm().kernel_id(&kernel)?;
+    emit::launch(&f.llvm(), &plan, &f.operands, id, |_| Ok::<_, omp_map::Error>(()))?;
+    f.builder.build_return(None)?;
+    let defined = || f.module.get_functions().filter(|each| each.count_basic_blocks() > 0);
+    assert_eq!(Vec::from_iter(defined()), [f.function], "{}", f.text());
+
+    offload.register(&mut LlvmModule(&f.module), &[machine.image(&device, &Tools::default())?])?;
+    f.verify();
+    assert_eq!(defined().count(), 3, "`f`, and the two that register and unregister");
+    let blocks = defined().flat_map(FunctionValue::get_basic_blocks);
+    let instructions: usize = blocks.map(|block| block.get_instructions().count()).sum();
+    assert!(instructions < 250, "{instructions} instructions");
     Ok(())
 }
 
@@ -195,7 +222,10 @@ fn a_data_region_ends_on_several_edges() -> Result {
         f.builder.build_return(None)?;
     }
     f.verify();
-    assert_eq!(f.function.print_to_string().to_string().matches("@omp_map.exit(").count(), 3);
+    assert_eq!(
+        f.function.print_to_string().to_string().matches("@__tgt_target_data_end_mapper(").count(),
+        3
+    );
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Mistakes in the use of the Rust API, its limits, and what it promises about emitted code.
 
+mod alignment;
 mod clauses;
 mod cranelift;
 mod expressions;

@@ -62,7 +62,7 @@ fn nowait_chooses_the_runtimes_nowait_forms() -> Result {
 }
 
 #[test]
-fn a_copy_back_through_a_buffer_is_not_deferred() -> Result {
+fn a_mappers_strided_copy_back_takes_the_nowait_form_too() -> Result {
     let (runtime, mut types, mut mappers) =
         (recording_runtime()?, Types::host()?, Mappers::default());
     let pair = types.record(Record::structure("Pair").field("x", INT).field("y", INT))?;
@@ -77,6 +77,6 @@ fn a_copy_back_through_a_buffer_is_not_deferred() -> Result {
     let mut values = [[0; 2]; 8];
     // SAFETY: the operand is eight pairs of ints.
     emit::standalone(&unsafe { runtime.executor() }, &plan, &[values.as_mut_ptr() as u64])?;
-    assert_eq!(CALLS.take(), [false]);
+    assert_eq!(CALLS.take(), [true]);
     Ok(())
 }

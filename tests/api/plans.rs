@@ -3,7 +3,7 @@
 use omp_map::clause::MapType::{From, ToFrom};
 use omp_map::clause::{Axis, Directive, Expr, Mapper, Mappers, Sharing};
 use omp_map::layout::{INT, LONG, Record, Scalar, Types};
-use omp_map::plan::{Handling, Planner, Step, Term};
+use omp_map::plan::{self, Planner, Step, Term};
 use omp_map::{OffloadMappingFlags, RuntimeVersion};
 use omp_map_tests::Result;
 
@@ -46,7 +46,7 @@ fn a_plan_says_how_each_variable_reaches_the_kernel() -> Result {
 
     assert_eq!(plan.kernel_parameters(), 3);
     let parameters = [0, 1, 2, 3].map(|operand| plan.kernel_parameter_of(operand));
-    assert_eq!(parameters, [Some(2), None, Some(0), Some(1)], "{plan}");
+    assert_eq!(parameters, [Some(1), None, Some(0), Some(2)], "{plan}");
     let per_thread = variables.map(|variable| plan.is_copied_per_thread(&variable));
     assert_eq!(per_thread, [true, true, false, false]);
     Ok(())
@@ -64,17 +64,17 @@ fn a_thread_limit_is_known_only_if_it_is_a_positive_constant() -> Result {
     Ok(())
 }
 
-/// A copy through a buffer would leave the device's values in the host's attached pointers.
 #[test]
-fn a_view_comes_back_through_a_buffer_unless_it_holds_pointers() -> Result {
+fn a_view_comes_back_as_one_strided_entry() -> Result {
     let mut types = Types::host()?;
-    for (element, is_gathered) in [(LONG, true), (types.pointer_to(INT)?, false)] {
+    for element in [LONG, types.pointer_to(INT)?] {
         let mut exit = Directive::exit_data();
         let p = exit.value("p", types.pointer_to(element)?);
         let every_other = p.view(0, 8, [Axis { count: 50.into(), byte_stride: 16.into() }]);
         let plan = exit.map(From, every_other).plan(&types)?;
-        let gathers = plan.entries().iter().any(|entry| entry.handling.contains(Handling::GATHER));
-        assert_eq!(gathers, is_gathered, "{plan}");
+        let copies = plan.entries().iter().filter(|e| e.flags.contains(OffloadMappingFlags::FROM));
+        let axes = plan::Axis { count: 50.into(), stride: 16.into() };
+        assert_eq!(Vec::from_iter(copies.map(|entry| &entry.axes[..])), [[axes]], "{plan}");
     }
     Ok(())
 }

@@ -3,14 +3,12 @@
 
 use omp_map::ErrorCode::{
     self, ConflictingClauses, IncompleteType, InvalidAccess, InvalidClause, InvalidMapType,
-    MissingLength, NoAddress, NotContiguous, OutOfBounds, OverAligned, PartialOverlap,
+    MissingLength, NoAddress, NotContiguous, OutOfBounds, PartialOverlap,
 };
 use omp_map::clause::DirectiveKind::{Data, EnterData, ExitData, Target, Update};
 use omp_map::clause::MapType::{From, To};
-use omp_map::clause::{
-    Axis, Category, DefaultMap, Directive, MapClause, Mapper, Mappers, Place, Section, Sharing,
-};
-use omp_map::layout::{CHAR, Field, INT, Record, Scalar, TypeId, Types, VOID};
+use omp_map::clause::{Axis, Category, DefaultMap, Directive, MapClause, Place, Section, Sharing};
+use omp_map::layout::{INT, Scalar, TypeId, Types, VOID};
 use omp_map::plan::Planner;
 use omp_map_tests::Result;
 
@@ -162,50 +160,6 @@ fn only_a_pointer_gets_the_advice_to_write_an_arrow() -> Result {
         let x = data.variable("x", ty);
         let errors = data.map(To, x.field("len")).plan(&types).expect_err("no members");
         assert_eq!(errors[0].help() == Some("write `x->len`"), is_advised, "{errors}");
-    }
-    Ok(())
-}
-
-#[test]
-fn alignment_counts_for_the_bytes_that_need_it() -> Result {
-    let mut types = Types::host()?;
-    let cells = Field::new("cells", types.array_of(INT, 16)?).aligned(64);
-    let line = types.record(Record::structure("Line").with(cells))?;
-    let cells_from = |first: i64| move |x: &Place| x.field("cells").section(first, 2);
-    let planner = Planner::new(&types);
-    assert_eq!(item_refusal(planner, line, cells_from(0)), Some(OverAligned));
-    assert_eq!(item_refusal(planner, line, cells_from(1)), None);
-    assert_eq!(item_refusal(planner.device_alignment(64), line, cells_from(0)), None);
-    Ok(())
-}
-
-/// The bytes around a member that has a mapper are as aligned as their offsets.
-#[test]
-fn a_struct_that_a_mapper_splits_keeps_its_alignment() -> Result {
-    let (mut types, mut mappers) = (Types::host()?, Mappers::default());
-    let inner = types.record(Record::structure("Inner").field("n", INT))?;
-    let mut mapper = Mapper::new(inner, "v");
-    mapper.map(To, mapper.variable());
-    mappers.declare(mapper);
-    let record = Record::structure("Outer").field("tag", CHAR).field("inner", inner);
-    let outer = types.record(record.field("last", INT).aligned(64))?;
-    let planner = Planner::new(&types).mappers(&mappers);
-    assert_eq!(item_refusal(planner, outer, Place::clone), Some(OverAligned));
-    assert_eq!(item_refusal(planner.device_alignment(64), outer, Place::clone), None);
-    Ok(())
-}
-
-#[test]
-fn only_a_kernels_own_stack_can_align_a_private_copy_further() -> Result {
-    let mut types = Types::host()?;
-    for (clause, size, expected) in [
-        (Sharing::Private, 64, None),
-        (Sharing::Private, 1 << 20, Some(OverAligned)),
-        (Sharing::Firstprivate, 64, Some(OverAligned)),
-    ] {
-        let mut target = Directive::target();
-        let x = target.variable("x", types.opaque("Lanes", size, 64)?);
-        assert_eq!(refusal(Planner::new(&types), target.share(clause, &x)), expected, "{clause}");
     }
     Ok(())
 }

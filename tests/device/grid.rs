@@ -28,7 +28,7 @@ int main(int argc, char **argv) {
 #[derive(Clone, Copy, PartialEq)]
 enum Fault {
     None,
-    OnePastTheEnd,
+    PastTheEnd,
     HostAddress,
 }
 
@@ -66,11 +66,9 @@ fn build(drivers: &StandIns, name: &str, fault: Fault) -> Result<Program> {
     let code = Llvm::new(&device, &builder);
     code.define_kernel(&kernel, &plan, |captures| -> omp_map::Result<()> {
         let get = |variable| captures.get(variable).unwrap().into_inner();
-        let length = code.binary(
-            BinaryOp::Add,
-            get(&length),
-            code.int((fault == Fault::OnePastTheEnd).into()),
-        );
+        // An allocation has up to 256 bytes to spare, for the runtime to align its block.
+        let extra = if fault == Fault::PastTheEnd { 256 / 8 + 1 } else { 0 };
+        let length = code.binary(BinaryOp::Add, get(&length), code.int(extra));
         kernel_body(
             &code,
             get(if fault == Fault::HostAddress { &host_address } else { &cells }),
@@ -95,8 +93,9 @@ fn build(drivers: &StandIns, name: &str, fault: Fault) -> Result<Program> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("main.c"), MAIN)?;
     fs::write(folder.path().join("count.o"), host.code(&module)?)?;
-    let link = ["main.c", "count.o", "-l:libomptarget.so.22.1", "-l:libomp.so.5"];
-    let program = Program::build_with(Command::new("cc").current_dir(&folder).args(link))?;
+    let mut cc = Command::new("cc");
+    cc.args(["main.c", "count.o"]).args(omp_map::link::arguments(offload.runtime(), &[])?);
+    let program = Program::build_with(cc.current_dir(&folder))?;
     drivers.add_twin(&program.path(), arch(name), &ir)?;
     Ok(program)
 }
@@ -114,7 +113,7 @@ fn a_grid_stride_loop_runs_each_index_once_and_only_on_device_memory() -> Result
             );
             assert_eq!((counts["launches"], counts["bytes_out"]), (1, 8 * length));
         }
-        for fault in [Fault::OnePastTheEnd, Fault::HostAddress] {
+        for fault in [Fault::PastTheEnd, Fault::HostAddress] {
             let program = build(&drivers, name, fault)?;
             let outcome = run(drivers.install(program.command().arg("100"), &[arch(name)]))?;
             let was_caught = !outcome.status.success()

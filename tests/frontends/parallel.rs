@@ -17,7 +17,7 @@ fn compile(source: &Path, options: &[&str], object: &Path) -> Result<Vec<u8>> {
     Ok(fs::read(object)?)
 }
 
-/// Functions that share constants, routines, imports and thunks, and call each other.
+/// Functions that share constants, tables, imports and thunks, and call each other.
 fn many_functions() -> String {
     let mut text =
         "#include <stdio.h>\n#include <stdlib.h>\nstatic int f0(int x) { return x; }\n".to_owned();

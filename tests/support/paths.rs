@@ -15,6 +15,17 @@ pub fn profile_folder() -> PathBuf {
     this.ancestors().nth(2).expect("the program is inside cargo's target folder").to_owned()
 }
 
+/// Keeps the runtime that tests install, here or in a child process, out of the user's home folder.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static SET_DATA_FOLDER: extern "C" fn() = {
+    extern "C" fn set() {
+        // SAFETY: this runs before `main`, so there is no other thread.
+        unsafe { env::set_var("XDG_DATA_HOME", profile_folder().join("data")) }
+    }
+    set
+};
+
 /// A program that `make test` installs from PyPI, such as `ptxas` or a `python` with NumPy.
 pub fn tool(name: &str) -> PathBuf {
     tool_folder().join(name)

@@ -7,10 +7,10 @@ mod input;
 mod scopes;
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-use omp_map::RuntimeVersion;
 use omp_map::clause::DirectiveKind;
 use omp_map::emit::{self, Builder, DataRegion};
 use omp_map::plan::{Plan, Planner};
+use omp_map::{RuntimeVersion, TargetRuntime};
 
 use crate::input::Input;
 use crate::scopes::Scopes;
@@ -21,10 +21,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
 fn check(mut bytes: Unstructured<'_>) -> Result<()> {
     let (version, unified_memory) = (*bytes.choose(&RuntimeVersion::ALL)?, bytes.arbitrary()?);
+    let runtime = TargetRuntime { version, is_stock: bytes.arbitrary()? };
     let mut input = Input::new(bytes)?;
     let (mappers, directive) = (input.mappers()?, input.directive()?);
     let planner = Planner::new(&input.types).mappers(&mappers);
-    match planner.runtime(version).unified_memory(unified_memory).plan(&directive) {
+    match planner.runtime(runtime).unified_memory(unified_memory).plan(&directive) {
         Ok(plan) => {
             assert!(!plan.to_string().is_empty());
             for picture in plan.pictures(&input.types).unwrap() {

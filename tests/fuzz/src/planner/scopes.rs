@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use omp_map::abi::Signature;
 use omp_map::clause::BinaryOp;
-use omp_map::emit::{Builder, Callee, Constant, Routine};
+use omp_map::emit::{Builder, Callee, Constant};
 use omp_map::layout::Scalar;
 
 /// A value is the number of the scope that made it. The function's own is 0.
@@ -105,9 +105,5 @@ impl Builder for Scopes {
         self.instruction(&[condition(state)]);
         self.nested(|| body(state));
         state
-    }
-
-    fn routine(&self, routine: Routine, words: &[usize]) -> usize {
-        self.call(Callee::Symbol(routine.name()), routine.signature(), words)
     }
 }

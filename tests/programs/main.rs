@@ -1,5 +1,6 @@
 //! The tests that are C files. A new test is a new file; docs/contributing.md says where it goes.
 
+mod linking;
 mod marks;
 mod mixed;
 mod refusals;
@@ -10,7 +11,13 @@ use libtest_mimic::{Arguments, Trial};
 use omp_map_tests::Result;
 
 fn main() -> std::process::ExitCode {
-    let trials = [runs::trials(), mixed::trials(), refusals::trials(), snapshots::trials()];
+    let trials = [
+        runs::trials(),
+        mixed::trials(),
+        linking::trials(),
+        refusals::trials(),
+        snapshots::trials(),
+    ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }
 

@@ -87,8 +87,8 @@ impl Runtime {
         if let Some(&known) = self.symbols.get(name) {
             return Ok(known);
         }
-        // SAFETY: only the address is taken.
         let find = |library: &ManuallyDrop<Library>| {
+            // SAFETY: only the address is taken.
             unsafe { library.get::<*mut c_void>(name.as_bytes()) }.ok().map(|symbol| *symbol as u64)
         };
         (self.libraries.iter().find_map(find))

@@ -45,6 +45,8 @@ functions! {
     DEVICE_COUNT = "omp_get_num_devices" [] => Some(I32);
     DEFAULT_DEVICE = "omp_get_default_device" [] => Some(I32);
     INITIAL_DEVICE = "omp_get_initial_device" [] => Some(I32);
+    IS_PRESENT = "omp_target_is_present" [P, I32] => Some(I32);
+    MAPPED_POINTER = "omp_get_mapped_ptr" [P, I32] => Some(P);
 
     REQUIRE = "__omp_map_require" [I32] => None;
     PRESENT_BYTES = "__omp_map_present_bytes" [I64, P, P] => Some(I64);
@@ -65,6 +67,7 @@ functions! {
     FREE = "free" [P] => None;
     MEMCPY = "memcpy" [P, P, I64] => Some(P);
     PERROR = "perror" [P] => None;
+    REALLOC = "realloc" [P, I64] => Some(P);
 }
 
 /// The function of this name, if emitted code may call it. A bound can take its address before any

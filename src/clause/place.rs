@@ -69,6 +69,14 @@ impl Place {
         &self.0.0
     }
 
+    /// What the path starts at.
+    pub(crate) fn root(&self) -> &PlaceKind {
+        match self.kind() {
+            PlaceKind::Within(outer, _) => outer.root(),
+            root => root,
+        }
+    }
+
     pub(super) fn weight(&self) -> Weight {
         self.0.1
     }

@@ -1,20 +1,22 @@
 //! Fills the argument arrays of a directive, and builds its list if it has one.
 //!
 //! Entries outside loops go into arrays on the stack, as in any compiler's output. The others go
-//! into a list of the runtime's, which is the last entry of those arrays.
+//! into a list of the runtime's, which is the last entry of those arrays. On the stock runtime
+//! the arrays themselves grow instead.
 
 use std::cell::Cell;
 use std::mem::offset_of;
 
 use super::Builder;
 use super::evaluate::Evaluator;
+use super::stock::HeapList;
 use super::word::{Code, Word};
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::list::{VERSION, Visit};
 use crate::abi::structs::{Slot, dimension};
 use crate::abi::{Table, functions};
 use crate::layout::Scalar::{I64, Pointer};
-use crate::plan::{Axis, Entry, Local, Placement, Step};
+use crate::plan::{Axis, Entry, List, Local, Placement, Step};
 
 /// What a call of the runtime takes, but for its location. `V` is a word.
 #[derive(Clone, Copy, Debug)]
@@ -58,36 +60,38 @@ pub(super) fn fill<'a, B: Builder>(values: &Evaluator<'a, B>) -> Arguments<Word<
     };
     let [bases, begins, sizes, types, names] =
         [&None, &None, &tables.sizes, &tables.types, &tables.names].map(array);
-    let (list, mappers) = match tables.has_list {
-        true => (
+    let (list, mappers) = match tables.list {
+        List::Runtime => (
             builder.invoke(functions::LIST_OPEN, &[builder.number(i64::from(VERSION))]),
             array(&None),
         ),
-        false => (null, null),
+        _ => (null, null),
     };
     let count = builder.number(tables.rows as i64);
     let arguments = Arguments { device, count, bases, begins, sizes, types, names, mappers, list };
 
-    let filler = Filler { values, arguments, row: Cell::new(0) };
+    let heap = (tables.list == List::Heap).then(|| HeapList::new(values));
+    let filler = Filler { values, arguments, heap, row: Cell::new(0) };
     values.start_sections();
     for step in &values.plan.steps {
         match step {
-            Step::Append(rows) => {
+            Step::Append(rows) if filler.heap.is_none() => {
                 values.plan.entries[rows.clone()].iter().for_each(|entry| filler.store(entry))
             }
             other => filler.step(other),
         }
     }
-    if tables.has_list {
+    if tables.list == List::Runtime {
         let mapper = builder.word(builder.symbol(functions::LIST_MAPPER.name));
         filler.store_row([list, list], || null, || null, Some(mapper));
     }
-    arguments
+    filler.heap.map_or(arguments, |heap| heap.finish(arguments))
 }
 
 struct Filler<'v, 'a, B: Builder> {
     values: &'v Evaluator<'a, B>,
     arguments: Arguments<Word<'a, B>>,
+    heap: Option<HeapList<'v, 'a, B>>,
     /// The next row of the arrays.
     row: Cell<i32>,
 }
@@ -116,7 +120,7 @@ impl<'a, B: Builder> Filler<'_, 'a, B> {
         if tables.types.is_none() {
             types.set(Slot(I64, offset), ty());
         }
-        if tables.has_list {
+        if tables.list == List::Runtime {
             mappers.set(Slot(Pointer, offset), mapper.unwrap_or_else(|| mappers.builder.number(0)));
         }
     }
@@ -154,7 +158,7 @@ impl<'a, B: Builder> Filler<'_, 'a, B> {
     /// An entry that has nothing to do becomes a LITERAL, which the runtime passes over.
     fn ty(&self, entry: &Entry) -> Word<'a, B> {
         let tests = entry
-            .guard_to_test()
+            .guard_to_test(self.values.plan)
             .into_iter()
             .chain(entry.has_size_to_test().then_some(entry.size.count));
         let idle = (entry.flags & Flags::TARGET_PARAM) | Flags::LITERAL;
@@ -176,17 +180,24 @@ impl<'a, B: Builder> Filler<'_, 'a, B> {
         let get = |quantity| self.values.get(quantity);
         match *step {
             Step::Append(ref rows) => {
+                self.heap.iter().for_each(|heap| heap.reserve(rows.len()));
                 for (position, entry) in rows.clone().zip(&plan.entries[rows.clone()]) {
                     let [base, begin] = self.addresses(entry);
-                    let words =
+                    let words @ [_, row @ ..] =
                         [list, base, begin, self.size(entry), self.ty(entry), self.name(position)];
-                    builder.invoke(functions::PUSH, &words);
+                    match &self.heap {
+                        Some(heap) => heap.push(entry.flags, row),
+                        None => _ = builder.invoke(functions::PUSH, &words),
+                    }
                 }
             }
             Step::Loop { index, count, ref body } => {
                 get(count).times(|counter| self.nested(&[(index, counter)], body))
             }
             Step::Visit { walk, address, count } => {
+                if let Some(heap) = &self.heap {
+                    return heap.visit([builder.number(walk as i64), get(address), get(count)]);
+                }
                 let (number, name) =
                     (builder.number(walk as i64), self.name(plan.entries.len() + walk));
                 builder
@@ -218,6 +229,16 @@ impl<'a, B: Builder> Filler<'_, 'a, B> {
 
     /// Runs the queued walks, and those that they queue.
     fn walk(&self) {
+        let run = |[number, address, count]: [Word<'a, B>; 3]| {
+            for (own, walk) in (0_i64..).zip(&self.values.plan.walks) {
+                number.equals(own).then(|| {
+                    self.nested(&[(walk.address, address), (walk.count, count)], &walk.body)
+                });
+            }
+        };
+        if let Some(heap) = &self.heap {
+            return heap.drain(run);
+        }
         let builder = self.values.builder;
         let next = || [builder.invoke(functions::LIST_NEXT, &[self.arguments.list])];
         builder.repeat_while(
@@ -227,11 +248,7 @@ impl<'a, B: Builder> Filler<'_, 'a, B> {
                 let number = visit.get(Slot(I64, offset_of!(Visit, walk) as i32));
                 let address = visit.get(Slot(Pointer, offset_of!(Visit, address) as i32));
                 let count = visit.get(Slot(I64, offset_of!(Visit, count) as i32));
-                for (own, walk) in (0_i64..).zip(&self.values.plan.walks) {
-                    number.equals(own).then(|| {
-                        self.nested(&[(walk.address, address), (walk.count, count)], &walk.body)
-                    });
-                }
+                run([number, address, count]);
                 next()
             },
         );

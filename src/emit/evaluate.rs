@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use super::word::{Code, Word, values};
-use super::{Builder, Callee};
+use super::{Builder, Callee, stock};
 use crate::abi::structs::{DEFAULT_DEVICE, INITIAL_DEVICE, Slot};
 use crate::abi::{Signature, functions};
 use crate::clause::{BinaryOp, DirectiveKind};
@@ -199,6 +199,9 @@ impl<'a, B: Builder> Evaluator<'a, B> {
                     signature,
                     &values(&words[1..]),
                 ))
+            }
+            Term::PresentBytes(begin, end) if self.plan.runtime.is_stock => {
+                stock::present_bytes(self, self.get(begin), self.get(end))
             }
             Term::PresentBytes(begin, end) => builder
                 .invoke(functions::PRESENT_BYTES, &[self.device(), self.get(begin), self.get(end)]),

@@ -13,6 +13,7 @@ mod arguments;
 mod builder;
 mod captures;
 mod evaluate;
+mod stock;
 pub(crate) mod word;
 
 pub use builder::{Builder, Callee};
@@ -24,12 +25,13 @@ use self::arguments::{Arguments, fill};
 use self::evaluate::Evaluator;
 use self::word::{Code, Word};
 use crate::OffloadMappingFlags as Flags;
+use crate::abi::RuntimeVersion;
 use crate::abi::functions::{self, Function};
 use crate::abi::structs::{Slot, kernel_args};
 use crate::clause::DirectiveKind::{self, Data, EnterData, ExitData, Target, Update};
 use crate::error::{Error, Result, error};
 use crate::layout::Scalar::{I64, Pointer};
-use crate::plan::Plan;
+use crate::plan::{List, Plan};
 
 fn expect_kind(plan: &Plan, kinds: &[DirectiveKind]) -> Result<()> {
     if kinds.contains(&plan.kind) {
@@ -64,9 +66,13 @@ fn call<'a, B: Builder>(
     location.builder.invoke(function, &words);
 }
 
-fn close<B: Builder>(has_list: bool, arguments: &Arguments<Word<'_, B>>) {
-    if has_list {
-        arguments.list.builder.invoke(functions::LIST_CLOSE, &[arguments.list]);
+fn close<B: Builder>(list: List, arguments: &Arguments<Word<'_, B>>) {
+    match list {
+        List::None => {}
+        List::Runtime => {
+            _ = arguments.list.builder.invoke(functions::LIST_CLOSE, &[arguments.list])
+        }
+        List::Heap => stock::free(&arguments.arrays()[..5]),
     }
 }
 
@@ -84,7 +90,8 @@ pub fn standalone<B: Builder>(builder: &B, plan: &Plan, operands: &[B::Value]) -
     };
     let transfer = |arguments| {
         call(function, values.location(), &arguments);
-        close(plan.tables.has_list, &arguments);
+        stock::attach(&values, arguments);
+        close(plan.tables.list, &arguments);
         []
     };
     with_arguments(&values, transfer, []);
@@ -99,7 +106,7 @@ pub struct DataRegion<V> {
     pub captures: Captures<V>,
     location: V,
     arguments: Arguments<V>,
-    has_list: bool,
+    list: List,
     /// Whether the region has an `if`. Where that was false, the count of entries is 0.
     is_conditional: bool,
 }
@@ -109,9 +116,10 @@ impl<V: Copy> DataRegion<V> {
     pub fn begin<B: Builder<Value = V>>(builder: &B, plan: &Plan, operands: &[V]) -> Result<Self> {
         expect_kind(plan, &[Data])?;
         let values = Evaluator::new(builder, plan, operands)?;
-        let (location, has_list) = (values.location(), plan.tables.has_list);
-        let enter = |arguments: Arguments<Word<'_, B>>| {
+        let (location, list) = (values.location(), plan.tables.list);
+        let enter = |arguments| {
             call(functions::DATA_BEGIN, location, &arguments);
+            stock::attach(&values, arguments);
             // `present` does not apply at the end.
             if plan.tables.types.is_none()
                 && plan.entries.iter().any(|entry| entry.flags.contains(Flags::PRESENT))
@@ -124,14 +132,22 @@ impl<V: Copy> DataRegion<V> {
             arguments.to_array().map(|word| builder.word(word.value))
         };
         let words = with_arguments(&values, enter, [0; 9]);
-        let (Arguments { count, bases, .. }, is_conditional) =
+        let (Arguments { count, bases, begins, .. }, is_conditional) =
             (Arguments::from_array(words), plan.condition.is_some());
 
         // The runtime has overwritten the bases of the last entries with the device's addresses.
         let captures = captures::collect(plan, |capture| {
-            let from_end =
-                plan.captures.len() - capture.parameter.unwrap_or(0) + usize::from(has_list);
-            let translated = || (bases + (count - from_end as i64) * 8).get(Slot(Pointer, 0));
+            let from_end = plan.captures.len() - capture.parameter.unwrap_or(0)
+                + usize::from(list == List::Runtime);
+            let read = |array: V| {
+                (builder.word(array) + (count - from_end as i64) * 8).get(Slot(Pointer, 0))
+            };
+            let host =
+                (plan.runtime == RuntimeVersion::V19.stock()).then(|| values.get(capture.host));
+            let translated = || match host {
+                Some(host) => stock::or_host(read(bases.value), host, read(begins.value)),
+                None => read(bases.value),
+            };
             if is_conditional {
                 count.then_or(translated, values.get(capture.host))
             } else {
@@ -143,7 +159,7 @@ impl<V: Copy> DataRegion<V> {
             captures,
             location: location.value,
             arguments,
-            has_list,
+            list,
             is_conditional,
         })
     }
@@ -156,7 +172,7 @@ impl<V: Copy> DataRegion<V> {
             Arguments::from_array(self.arguments.to_array().map(|value| builder.word(value)));
         let exit = || {
             call(functions::DATA_END, builder.word(self.location), &arguments);
-            close(self.has_list, &arguments);
+            close(self.list, &arguments);
         };
         if self.is_conditional {
             arguments.count.then(exit)
@@ -212,17 +228,18 @@ fn launch_status<'a, B: Builder>(
     if !builder.has_type(kernel, Pointer) {
         return Err(error!(OperandMismatch, "the kernel's id must be a pointer"));
     }
-    let run = |arguments: Arguments<Word<'a, B>>| {
+    let launch = |arguments: Arguments<Word<'a, B>>| {
         let grid =
             plan.grid.as_ref().map_or([kernel_args::NO_TEAMS, 1, 0].map(Into::into), |grid| {
                 [grid.teams, grid.threads, grid.trip_count]
             });
         let [teams, threads, trips] = grid.map(|quantity| values.get(quantity));
         let all = builder.slot(kernel_args::SIZE);
-        all.set(
-            kernel_args::VERSION_AND_COUNT,
-            (plan.tables.rows as i64) << 32 | kernel_args::VERSION,
-        );
+        let header = match plan.tables.list {
+            List::Heap => arguments.count << 32 | kernel_args::VERSION,
+            _ => builder.number((plan.tables.rows as i64) << 32 | kernel_args::VERSION),
+        };
+        all.set(kernel_args::VERSION_AND_COUNT, header);
         kernel_args::ARRAYS
             .into_iter()
             .zip(arguments.arrays())
@@ -234,8 +251,11 @@ fn launch_status<'a, B: Builder>(
         kernel_args::UNUSED.into_iter().for_each(|slot| all.set(slot, 0));
         let words =
             [values.location(), arguments.device, teams, threads, builder.word(kernel), all];
-        let status = builder.invoke(functions::TARGET_KERNEL, &words);
-        close(plan.tables.has_list, &arguments);
+        builder.invoke(functions::TARGET_KERNEL, &words)
+    };
+    let run = |arguments| {
+        let status = stock::around_launch(&values, arguments, launch);
+        close(plan.tables.list, &arguments);
         [status]
     };
     let [status] = with_arguments(&values, run, [1]);

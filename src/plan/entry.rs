@@ -30,6 +30,8 @@ pub struct Entry {
     /// The capture whose kernel parameter or device address the entry gives.
     pub(crate) carries: Option<usize>,
     pub(crate) pointee: Option<Pointee>,
+    /// Whether it holds only pointers on the way to what is listed.
+    pub(crate) is_supporting: bool,
 }
 
 /// One direction in which the pieces of a strided entry repeat.
@@ -72,6 +74,7 @@ impl Entry {
             sources,
             carries: None,
             pointee: None,
+            is_supporting: false,
         }
     }
 }

@@ -17,6 +17,7 @@ mod print;
 mod resolve;
 mod sharing;
 mod step;
+mod stock;
 mod tables;
 mod term;
 
@@ -29,7 +30,7 @@ pub use term::{Local, Quantity, Term, TermId};
 pub(crate) use capture::{CapturePlan, Passing};
 pub(crate) use data::Grid;
 pub(crate) use entry::{Pointee, Sources};
-pub(crate) use tables::{Tables, failure_text};
+pub(crate) use tables::{List, Tables, failure_text};
 pub(crate) use term::Terms;
 
 use self::planning::Planning;

@@ -53,6 +53,10 @@ impl<'a> Planning<'a> {
         self.directive.kind
     }
 
+    pub fn is_stock(&self) -> bool {
+        self.config.runtime.is_stock
+    }
+
     /// Whether the directive can allocate device storage.
     pub fn enters(&self) -> bool {
         !matches!(self.kind(), DirectiveKind::ExitData | DirectiveKind::Update)
@@ -129,8 +133,12 @@ impl<'a> Planning<'a> {
 
         self.finish_attachments(&walks);
         self.drop_needless_placements(&mut steps, &mut walks);
-        let entries = in_list_order(self.entries, &mut steps, &mut walks);
-        number_parameters(&mut captures, &entries);
+        if self.is_stock() {
+            self.adapt_to_stock(&mut steps, &mut walks, &captures)?;
+        } else {
+            self.entries = in_list_order(self.entries, &mut steps, &mut walks);
+        }
+        number_parameters(&mut captures, &self.entries);
         self.terms.finish();
         let mut plan = Plan {
             kind: directive.kind,
@@ -140,7 +148,7 @@ impl<'a> Planning<'a> {
             nowait: directive.nowait,
             terms: self.terms,
             items: self.items,
-            entries,
+            entries: self.entries,
             steps,
             walks,
             captures,
@@ -151,6 +159,8 @@ impl<'a> Planning<'a> {
             grid: directive.parallel.then_some(Grid { teams, threads, trip_count }),
             tables: Tables::default(),
         };
+        // A second call must wait for the first.
+        plan.nowait &= !plan.attaches_apart();
         plan.tables = Tables::of(&plan, directive.function.as_deref());
         Ok(plan)
     }

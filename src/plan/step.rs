@@ -88,6 +88,8 @@ pub struct Walk {
     pub(crate) item: u32,
     /// The offset of the first byte that gets storage, which a pointer is attached by.
     pub(super) first_byte: i64,
+    /// On the stock runtime, whether the array is a member of a struct that has its own entry.
+    pub(super) is_of_member: bool,
 }
 
 /// Inner steps are lowered first; this puts their entries after those of the steps before them.

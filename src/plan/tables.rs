@@ -14,16 +14,27 @@ use crate::{OffloadMappingFlags as Flags, Span};
 /// How many merged list items a name spells out.
 const NAMED_ITEMS: usize = 8;
 
+/// Where the entries of loops go.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum List {
+    /// The argument arrays say all there is.
+    #[default]
+    None,
+    /// Into a list of the runtime's, which is the last row of the arrays.
+    Runtime,
+    /// On the stock runtime: into the arrays themselves, which so are on the heap.
+    Heap,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tables {
     /// The `ident_t`. Its text also holds the names.
     pub location: Option<Table>,
     /// Where the name of each entry starts in that text, and then that of each walk.
     pub name_offsets: Vec<u32>,
-    /// How many rows the argument arrays have: the entries outside loops, and one for the list.
+    /// How many rows the arrays on the stack have: the entries outside loops, and one for the list.
     pub rows: usize,
-    /// Whether the directive needs a list beside its arrays.
-    pub has_list: bool,
+    pub list: List,
     pub names: Option<Table>,
     /// These two are `None` if emitted code must fill them in.
     pub sizes: Option<Table>,
@@ -31,15 +42,17 @@ pub(crate) struct Tables {
 }
 
 impl Entry {
-    /// The guard, unless the runtime would see for itself that the entry has nothing to do: it
+    /// The guard, unless our runtime would see for itself that the entry has nothing to do: it
     /// skips a null base, and attaches nothing to a null pointee.
-    pub(crate) fn guard_to_test(&self) -> Option<super::Quantity> {
+    pub(crate) fn guard_to_test(&self, plan: &Plan) -> Option<super::Quantity> {
         let is_evident = |guard| {
             self.flags.contains(Flags::ATTACH)
                 || (guard == self.base && !self.flags.contains(Flags::NON_CONTIG))
         };
         self.guard.filter(|&guard| {
-            !is_evident(guard) || (self.may_be_empty && self.flags.contains(Flags::PRESENT))
+            plan.runtime.is_stock
+                || !is_evident(guard)
+                || (self.may_be_empty && self.flags.contains(Flags::PRESENT))
         })
     }
 
@@ -83,7 +96,11 @@ impl Tables {
             .steps
             .iter()
             .any(|step| !matches!(step, Step::Append(_) | Step::Compute(_) | Step::Section { .. }));
-        let rows = positions.clone().count() + usize::from(has_list);
+        let (list, rows) = match (has_list, plan.runtime.is_stock) {
+            (false, _) => (List::None, positions.clone().count()),
+            (true, false) => (List::Runtime, positions.clone().count() + 1),
+            (true, true) => (List::Heap, 0),
+        };
         let column = |purpose, text, word: &dyn Fn(usize) -> Option<TableWord>, of_list| {
             let words = positions.clone().map(word).chain(has_list.then_some(Some(of_list)));
             Some(Table::new(purpose, words.collect::<Option<_>>().filter(|_| rows > 0)?, text))
@@ -94,7 +111,7 @@ impl Tables {
             let entry = &plan.entries[position];
             // The end of a data region passes the same array without PRESENT.
             let changes = plan.kind == DirectiveKind::Data && entry.flags.contains(Flags::PRESENT);
-            (entry.guard_to_test().is_none() && !entry.has_size_to_test() && !changes)
+            (entry.guard_to_test(plan).is_none() && !entry.has_size_to_test() && !changes)
                 .then_some(TableWord::Number(entry.flags.bits() as i64))
         };
         let first_name =
@@ -102,7 +119,7 @@ impl Tables {
         Self {
             location: Some(Table::new("ident", location.collect(), Some(&text))),
             rows,
-            has_list,
+            list,
             names: column("mapnames", Some(&text), &name, first_name),
             sizes: column("sizes", None, &size, TableWord::Number(0)),
             types: column("maptypes", None, &ty, TableWord::Number(0)),

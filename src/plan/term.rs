@@ -85,6 +85,7 @@ pub enum Term {
     /// The result of the function at the first address, given the rest.
     Call(Box<[Quantity]>),
     /// How many of the bytes from the first address up to the second are present on the device.
+    /// On the stock runtime it is all or none.
     PresentBytes(Quantity, Quantity),
     /// The lowest byte of the [sections](super::Step::Section) so far that have this base. If all
     /// were empty, it is the base.

@@ -118,12 +118,16 @@ impl<'a> Planning<'a> {
 
     fn update_elements(&mut self, scope: &mut Scope, elements: &Elements) {
         let (whole, runs) = (&elements.whole, self.runs_of(elements, Motion::all(), Gaps::Padding));
-        if elements.is_covered_by(&runs) && elements.along.stride == elements.size.into() {
-            scope.ranges.push(whole.clone());
-        } else {
-            let entries = self.in_each_element(elements, &runs, whole.request.update_flags());
-            scope.steps.extend(self.append(entries));
+        let is_dense =
+            elements.is_covered_by(&runs) && elements.along.stride == elements.size.into();
+        if is_dense && !self.is_stock() {
+            return scope.ranges.push(whole.clone());
         }
+        let mut entries = self.in_each_element(elements, &runs, whole.request.update_flags());
+        if is_dense {
+            entries = self.update_whole_or_each(elements, entries.remove(0));
+        }
+        scope.steps.extend(self.append(entries));
     }
 
     fn in_each_element(&mut self, elements: &Elements, runs: &[Run], flags: Flags) -> Vec<Entry> {

@@ -8,7 +8,7 @@ use crate::plan::planning::Planning;
 use crate::plan::resolve::Dimension;
 use crate::plan::{Entry, Quantity, Size};
 
-pub(super) struct Elements {
+pub(in crate::plan) struct Elements {
     pub whole: Range,
     /// The size of one element.
     pub size: i64,

@@ -134,11 +134,7 @@ impl<'a> Planning<'a> {
             }
         }
         let starts_at_variable = |item: &Item| {
-            let mut place = &item.place;
-            while let PlaceKind::Within(outer, _) = place.kind() {
-                place = outer;
-            }
-            matches!(place.kind(), PlaceKind::MapperVariable(_) | PlaceKind::PastLimits)
+            matches!(item.place.root(), PlaceKind::MapperVariable(_) | PlaceKind::PastLimits)
         };
         let name = || self.types.name(mapper.ty);
         let checked = match self.types.get(mapper.ty) {

@@ -14,6 +14,7 @@ mod view;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+pub(super) use elements::Elements;
 pub(super) use partly::PartlyPresent;
 pub(super) use recursion::Recursion;
 pub(super) use request::{Motion, Request};

@@ -21,7 +21,7 @@ impl Planning<'_> {
     pub fn ask_presence(&mut self, scope: &mut Scope, variable: &Located) -> Result<()> {
         let mapper = self.config.mappers.and_then(|all| all.find(variable.ty, Mapper::DEFAULT));
         if self.config.unified_memory
-            || self.config.runtime.is_stock
+            || self.is_stock()
             || mapper.is_some()
             || !self.holds_mapped_values(variable)?
         {

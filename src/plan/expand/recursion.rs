@@ -27,6 +27,7 @@ struct WalkKey<'a> {
     mapper: Option<&'a Mapper>,
     request: Request,
     single: bool,
+    is_of_member: bool,
     source: u32,
 }
 
@@ -166,11 +167,13 @@ impl<'a> Planning<'a> {
             mapper,
             request,
             single: located.dimensions.is_empty(),
+            is_of_member: self.is_stock() && located.owner.is_some(),
             source: subject.source,
         };
         let walks = &mut self.recursion.walks;
         let same = |each: &WalkKey<'_>| {
             (each.ty, each.request, each.single) == (key.ty, request, key.single)
+                && each.is_of_member == key.is_of_member
                 && same_mapper(each.mapper, mapper)
         };
         let walk = walks.iter().position(same).unwrap_or_else(|| {
@@ -196,7 +199,7 @@ impl<'a> Planning<'a> {
     /// Plans each walk that has been asked for, including those that walks ask for.
     pub fn plan_walks(&mut self) -> Vec<Walk> {
         let mut walks = Vec::new();
-        while let Some(&WalkKey { ty, mapper, request, single, source }) =
+        while let Some(&WalkKey { ty, mapper, request, single, is_of_member, source }) =
             self.recursion.walks.get(walks.len())
         {
             let (address, count) = (self.terms.local("node"), self.terms.local("count"));
@@ -217,7 +220,7 @@ impl<'a> Planning<'a> {
                 .filter_map(|range| range.start.plus(range.unlisted_prefix).as_constant());
             let first_byte = starts.min().unwrap_or(0);
             let body = self.lower_repeated(body);
-            walks.push(Walk { address, count, body, item: source, first_byte });
+            walks.push(Walk { address, count, body, item: source, first_byte, is_of_member });
         }
         walks
     }

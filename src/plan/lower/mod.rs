@@ -72,8 +72,14 @@ impl Planning<'_> {
     fn units(&mut self, ranges: Vec<Range>, is_repeated: bool) -> (Vec<Unit>, Vec<Step>) {
         let mut groups = group(ranges);
         self.absorb_contained(&mut groups);
+        if self.is_stock() {
+            self.join_groups(&mut groups);
+        }
         groups.retain(|ranges| !ranges.is_empty());
-        let units: Vec<_> = groups.iter().map(|ranges| self.unit(ranges)).collect();
+        let mut units: Vec<_> = groups.iter().map(|ranges| self.unit(ranges)).collect();
+        if self.is_stock() {
+            self.close_units(&mut units, &groups);
+        }
         let placements = self.place(&units, &groups, is_repeated);
         (units, placements)
     }

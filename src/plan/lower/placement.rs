@@ -81,7 +81,7 @@ impl Planning<'_> {
             .for_each(|steps| retain(steps, &is_needed));
     }
 
-    fn kernel_reaches(&self, range: &Range) -> bool {
+    pub fn kernel_reaches(&self, range: &Range) -> bool {
         self.kind() == DirectiveKind::Target
             && range.block.variable.is_none_or(|index| self.directive.operands[index].used)
     }

@@ -63,7 +63,8 @@ impl Planning<'_> {
         );
         let listed = all.iter().filter(|range| range.role != Role::Supporting);
         let mut sources: Sources = listed.map(|range| range.source).collect();
-        if sources.is_empty() {
+        let is_supporting = sources.is_empty();
+        if is_supporting {
             sources.push(all[0].source);
         }
 
@@ -82,7 +83,14 @@ impl Planning<'_> {
         let member = |copy: Transfer| entry(Transfer { flags: copy.flags | shared, ..copy });
         let members = copies.into_iter().map(member).collect();
         let may_be_empty = all.iter().any(|range| range.request.may_be_empty);
-        (Entry { may_be_empty, ..entry(Transfer { start, size, flags, sources }) }, members)
+        (
+            Entry {
+                may_be_empty,
+                is_supporting,
+                ..entry(Transfer { start, size, flags, sources })
+            },
+            members,
+        )
     }
 
     /// From the lowest to the highest byte. A range that turns out empty takes no part.

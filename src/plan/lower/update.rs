@@ -19,7 +19,9 @@ impl Planning<'_> {
             let class = |range: &Range| range.request.update_flags().bits();
             ranges.sort_by_key(|range| (class(range), range.start, range.size.count));
             ranges.dedup_by_key(|range| (class(range), range.start, range.size));
-            for alike in ranges.chunk_by(|a, b| class(a) == class(b)) {
+            // The stock runtime would skip a merged entry if one of its members were absent.
+            let merges = !self.is_stock();
+            for alike in ranges.chunk_by(|a, b| merges && class(a) == class(b)) {
                 for run in self.merge_runs(alike.iter(), None, Gaps::Padding) {
                     entries.push(self.update_entry(
                         &alike[0],

@@ -2,7 +2,7 @@
 
 use super::evaluate::Evaluator;
 use super::word::{Code, Word};
-use super::{Builder, expect_kind};
+use super::{Builder, expect_kind, stock};
 use crate::abi::functions;
 use crate::abi::structs::DEFAULT_ALIGN;
 use crate::clause::{DirectiveKind, OperandId, Variable};
@@ -95,6 +95,10 @@ pub fn kernel_captures<B: Builder>(
         ));
     }
     Ok(collect(plan, |capture| match (capture.parameter, capture.passing) {
+        (Some(position), passing @ Passing::Private { align, .. }) => {
+            let copy = builder.word(parameters[position]);
+            plan.realigned_bytes(passing).map_or(copy, |size| stock::realign(copy, size, align))
+        }
         (Some(position), _) => builder.word(parameters[position]),
         (None, Passing::Private { size, align, .. }) => {
             on_stack(builder, size, align).expect("large storage is a parameter")

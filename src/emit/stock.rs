@@ -9,7 +9,7 @@ use super::{Builder, call};
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::abi::structs::Slot;
-use crate::layout::Scalar::{I64, Pointer};
+use crate::layout::Scalar::{I64, Pointer, U8};
 use crate::plan::failure_text;
 
 const WORD: Slot = Slot(I64, 0);
@@ -168,6 +168,10 @@ fn with_attachments<'a, B: Builder, T>(
         let attaches =
             (ty & Flags::ATTACH).then_or(|| is_present(base).then_or(|| is_present(begin), 0), 0);
         let other = (ty & Flags::TARGET_PARAM).select(ty & !Flags::ALWAYS, Flags::LITERAL);
+        if values.plan.may_overwrite_pointers() {
+            let always_to = Flags::ALWAYS | Flags::TO;
+            (ty & always_to).equals(always_to).then(|| restore_pointers(values, arguments, begin));
+        }
         types.reserve(1);
         types.push([attaches.select(Flags::MEMBER_OF | Flags::PTR_AND_OBJ, other)]);
     });
@@ -175,6 +179,24 @@ fn with_attachments<'a, B: Builder, T>(
     let result = body(Arguments { types, ..arguments });
     free(&[types]);
     result
+}
+
+/// Any update to a block, even of no bytes, writes all its attached pointers again.
+fn restore_pointers<'a, B: Builder>(
+    values: &Evaluator<'a, B>,
+    arguments: Arguments<Word<'a, B>>,
+    inside: Word<'a, B>,
+) {
+    let builder = values.builder;
+    let [begins, sizes, types] =
+        [inside, builder.number(0), builder.number(Flags::TO)].map(|word| {
+            let array = builder.slot(8);
+            array.set(WORD, word);
+            array
+        });
+    let count = builder.number(1);
+    let update = Arguments { count, bases: begins, begins, sizes, types, ..arguments };
+    call(functions::DATA_UPDATE, values.location(), &update);
 }
 
 /// Attaches the pointers of a data directive that has entered on 19.
@@ -210,4 +232,12 @@ pub(super) fn or_host<'a, B: Builder>(
     begin: Word<'a, B>,
 ) -> Word<'a, B> {
     translated.equals(host - begin).select(host, translated)
+}
+
+/// Inside a kernel, moves a private copy to storage that has its alignment. A GPU has no `memcpy`.
+pub(super) fn realign<B: Builder>(copy: Word<'_, B>, size: u32, align: u64) -> Word<'_, B> {
+    let (builder, byte) = (copy.builder, Slot(U8, 0));
+    let aligned = builder.word(builder.stack_slot(size.max(1), align as u32));
+    builder.number(i64::from(size)).times(|at| (aligned + at).set(byte, (copy + at).get(byte)));
+    aligned
 }

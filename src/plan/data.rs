@@ -114,7 +114,9 @@ impl Plan {
     /// OpenMP has the threads share one, which shows if they update it atomically.
     pub fn is_copied_per_thread(&self, variable: &Variable) -> bool {
         self.capture_of(variable.id.index).is_some_and(|capture| {
-            matches!(capture.passing, Passing::Value(_)) || capture.passing.needs_no_parameter()
+            matches!(capture.passing, Passing::Value(_))
+                || capture.passing.needs_no_parameter()
+                || self.realigned_bytes(capture.passing).is_some()
         })
     }
 

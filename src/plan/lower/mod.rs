@@ -78,7 +78,7 @@ impl Planning<'_> {
         groups.retain(|ranges| !ranges.is_empty());
         let mut units: Vec<_> = groups.iter().map(|ranges| self.unit(ranges)).collect();
         if self.is_stock() {
-            self.close_units(&mut units, &groups);
+            self.adapt_units(&mut units, &groups);
         }
         let placements = self.place(&units, &groups, is_repeated);
         (units, placements)

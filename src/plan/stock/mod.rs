@@ -12,8 +12,12 @@ use self::units::renumber_parents;
 use super::expand::Elements;
 use super::planning::Planning;
 use super::step::{in_list_order, retain};
-use super::{Axis, CapturePlan, Entry, Placement, Plan, Quantity, Size, Step, Walk};
+use super::{
+    Axis, CapturePlan, Entry, Local, Passing, Placement, Plan, Quantity, Size, Step, Walk,
+};
 use crate::OffloadMappingFlags as Flags;
+use crate::abi::RuntimeVersion;
+use crate::abi::structs::DEFAULT_ALIGN;
 use crate::clause::{BinaryOp, DirectiveKind};
 use crate::error::{Errors, error};
 
@@ -34,10 +38,24 @@ impl Entry {
 }
 
 impl Plan {
+    /// Whether it has `always, to` on the stock 19, which overwrites attached pointers.
+    pub(crate) fn may_overwrite_pointers(&self) -> bool {
+        self.runtime == RuntimeVersion::V19.stock()
+            && self.kind != DirectiveKind::Update
+            && self.entries.iter().any(|entry| entry.flags.contains(Flags::ALWAYS | Flags::TO))
+    }
+
     /// Whether emitted code attaches pointers in a call of its own, as it must on the stock 19.
     pub(crate) fn attaches_apart(&self) -> bool {
+        let is_passed_over = |entry: &Entry| entry.flags.contains(Flags::ATTACH | Flags::LITERAL);
         self.runtime.is_stock
-            && self.entries.iter().any(|entry| entry.flags.contains(Flags::ATTACH | Flags::LITERAL))
+            && (self.entries.iter().any(is_passed_over) || self.may_overwrite_pointers())
+    }
+
+    /// The size of a private copy that the kernel moves to its stack, to align it.
+    pub(crate) fn realigned_bytes(&self, passing: Passing) -> Option<u32> {
+        let Passing::Private { size, align, initialised: true } = passing else { return None };
+        Passing::stack_bytes(size, align).filter(|_| self.runtime.is_stock && align > DEFAULT_ALIGN)
     }
 }
 
@@ -50,9 +68,9 @@ impl Planning<'_> {
         captures: &[CapturePlan],
     ) -> Result<(), Errors> {
         self.share_counting_flags();
-        self.adapt_steps(steps, false);
+        self.adapt_steps(steps, None);
         for walk in walks.iter_mut() {
-            self.adapt_steps(&mut walk.body, true);
+            self.adapt_steps(&mut walk.body, Some(walk.address));
         }
         // These walks map part of a struct whose own entry has taken the count.
         for walk in walks.iter().filter(|walk| walk.is_of_member) {
@@ -83,17 +101,19 @@ impl Planning<'_> {
         }
     }
 
-    /// Leaves each entry in a step of its own.
-    fn adapt_steps(&mut self, steps: &mut Vec<Step>, is_repeated: bool) {
+    /// Leaves each entry in a step of its own. `outermost` is of the loops around these steps.
+    fn adapt_steps(&mut self, steps: &mut Vec<Step>, outermost: Option<Local>) {
         for mut step in std::mem::take(steps) {
             match &mut step {
                 Step::Append(rows) => {
-                    steps.extend(rows.map(|row| self.adapt_entry(row, is_repeated)));
+                    steps.extend(rows.map(|row| self.adapt_entry(row, outermost.is_some())));
                     continue;
                 }
-                Step::Loop { body, .. } => self.adapt_steps(body, true),
+                Step::Loop { index, body, .. } => {
+                    self.adapt_steps(body, outermost.or(Some(*index)))
+                }
                 &mut Step::Place(Placement::Span(base) | Placement::Adjoin(base)) => {
-                    self.refuse_pieces_of(base)
+                    outermost.into_iter().for_each(|local| self.refuse_pieces_of(base, local))
                 }
                 _ => {}
             }
@@ -111,7 +131,7 @@ impl Planning<'_> {
                 // 19 passes over it, and emitted code attaches the pointer in a second call.
                 (entry.flags, entry.size) = (Flags::ATTACH | Flags::LITERAL, Size::bytes(0));
             } else if is_repeated {
-                // Otherwise each one searches all that is new. Clang's mappers always attach too.
+                // Otherwise each one searches all that is new.
                 entry.flags |= Flags::ALWAYS;
             }
         }
@@ -147,9 +167,14 @@ impl Planning<'_> {
         step
     }
 
-    fn refuse_pieces_of(&mut self, base: Quantity) {
-        let piece =
-            self.entries.iter().rfind(|entry| entry.base == base && entry.carries.is_none());
+    /// Pieces that differ from round to round would each get a block of their own.
+    fn refuse_pieces_of(&mut self, base: Quantity, outermost: Local) {
+        let moves = |entry: &&Entry| {
+            entry.base == base
+                && entry.begin.beyond(base).is_none()
+                && self.terms.varies_with(entry.begin, outermost)
+        };
+        let piece = self.entries.iter().find(moves);
         let Some(&source) = piece.and_then(|piece| piece.sources.first()) else { return };
         let item = self.items[source as usize].clone();
         let error = error!(

@@ -14,7 +14,8 @@ impl Planning<'_> {
     /// the members that are listed from one base.
     pub fn join_groups(&self, groups: &mut [Vec<Range>]) {
         let is_member = |range: &Range| {
-            range.owner.is_some_and(|owner| {
+            let is_section = range.member_array.is_some() && !range.inside_element;
+            range.owner.filter(|_| !is_section).is_some_and(|owner| {
                 let size = self.types.size_of(owner.ty).map(|size| Size::bytes(size as i64));
                 range.start != owner.offset || size != Ok(range.size)
             })
@@ -22,7 +23,7 @@ impl Planning<'_> {
         let mut firsts = FxHashMap::default();
         for at in 0..groups.len() {
             let Some(range) = groups[at].first() else { continue };
-            if self.kernel_reaches(range) || groups[at].iter().all(is_member) {
+            if self.kernel_reaches(range) || groups[at].iter().any(is_member) {
                 let first = *firsts.entry(range.block.base).or_insert(at);
                 let ranges = std::mem::take(&mut groups[at]);
                 groups[first].extend(ranges);
@@ -30,11 +31,15 @@ impl Planning<'_> {
         }
     }
 
-    /// Ends a unit with a member that covers all of it and copies nothing, where one is needed.
-    pub fn close_units(&self, units: &mut [Unit], groups: &[Vec<Range>]) {
+    /// Where one is needed, ends a unit with a member that covers all of it and copies nothing.
+    pub fn adapt_units(&self, units: &mut [Unit], groups: &[Vec<Range>]) {
         let attaches = self.config.runtime.version.has_attach_entries()
             && units.iter().any(|unit| unit.attachment.is_some());
-        for (Unit { head, members, .. }, ranges) in units.iter_mut().zip(groups) {
+        for (Unit { head, members, attachment, .. }, ranges) in units.iter_mut().zip(groups) {
+            // Clang's mappers attach their pointers every time.
+            if let Some(attachment) = attachment.as_mut().filter(|_| head.may_be_empty) {
+                attachment.flags |= Flags::ALWAYS;
+            }
             // A block keeps its offset from an aligned address only if a member follows its entry.
             let owner = ranges[0].owner.and_then(|owner| self.types.get(owner.ty).ok());
             let align = owner.map_or(1, |ty| ty.align().min(DEFAULT_ALIGN)) as i64;

@@ -64,8 +64,9 @@ bench-c-api:
 	$(CARGO) bench --locked --package omp-map-api-bench --features criterion --bench c_api
 
 # A folder that runs the cases and workloads on a machine with an NVIDIA GPU; see docs/gpus.md.
+# A debug minicc will do: build.rs optimises the runtime in every profile.
 bundle:
-	.ci/setup test
+	.ci/setup bundle
 	$(CARGO) build --locked --workspace --bin minicc
 	rm -rf $(CARGO_TARGET_DIR)/gpu-bundle
 	tests/hardware/pack $(MINICC) $(CARGO_TARGET_DIR)/gpu-bundle examples/hash_map.c \

@@ -7,7 +7,9 @@ int main(void) {
   for (int device = 0; device < omp_get_num_devices(); device++) {
 #pragma omp target device(device) map(tofrom: working)
     working += !omp_is_initial_device();
+#ifdef KMP_VERSION_MAJOR /* GCC 12 lacks this routine. */
     printf("device %d: %s\n", device, omp_get_uid_from_device(device));
+#endif
   }
   return working == 0;
 }

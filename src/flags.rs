@@ -53,10 +53,6 @@ bitflags::bitflags! {
 }
 
 impl OffloadMappingFlags {
-    /// What a member shares with its parent, since they are one list item to the runtime.
-    pub(crate) const OF_MEMBERS: Self =
-        Self::OMPX_HOLD.union(Self::DELETE).union(Self::CLOSE).union(Self::IMPLICIT);
-
     /// The number of the lowest bit of the MEMBER_OF field.
     #[doc(alias = "getFlagMemberOffset")]
     pub const fn member_offset() -> u32 {

@@ -172,7 +172,7 @@ pub(crate) fn keep(arena: &Bump, steps: &[Step]) -> (*const OmpMapStep, usize) {
             make(OMP_MAP_STEP_LOOP, index.index(), &[count], body)
         }
         Step::Visit { walk, address, count } => {
-            make(OMP_MAP_STEP_VISIT, walk, &[address, count], &[])
+            make(OMP_MAP_STEP_VISIT, walk.index(), &[address, count], &[])
         }
         Step::Walks => plain(OMP_MAP_STEP_WALKS, &[]),
         Step::Place(Placement::Extent { begin, end }) => plain(OMP_MAP_STEP_EXTENT, &[begin, end]),

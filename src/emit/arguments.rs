@@ -158,7 +158,7 @@ impl<'a, B: Builder> Filler<'_, 'a, B> {
     /// An entry that has nothing to do becomes a LITERAL, which the runtime passes over.
     fn ty(&self, entry: &Entry) -> Word<'a, B> {
         let tests = entry
-            .guard_to_test(self.values.plan)
+            .guard_to_test(self.values.plan.runtime)
             .into_iter()
             .chain(entry.has_size_to_test().then_some(entry.size.count));
         let idle = (entry.flags & Flags::TARGET_PARAM) | Flags::LITERAL;
@@ -196,10 +196,16 @@ impl<'a, B: Builder> Filler<'_, 'a, B> {
             }
             Step::Visit { walk, address, count } => {
                 if let Some(heap) = &self.heap {
-                    return heap.visit([builder.number(walk as i64), get(address), get(count)]);
+                    return heap.visit([
+                        builder.number(walk.index() as i64),
+                        get(address),
+                        get(count),
+                    ]);
                 }
-                let (number, name) =
-                    (builder.number(walk as i64), self.name(plan.entries.len() + walk));
+                let (number, name) = (
+                    builder.number(walk.index() as i64),
+                    self.name(plan.entries.len() + walk.index()),
+                );
                 builder
                     .invoke(functions::LIST_VISIT, &[list, number, get(address), get(count), name]);
             }

@@ -82,7 +82,7 @@ impl<'a, B: Builder> Evaluator<'a, B> {
     /// The number by which the runtime knows the directive's device.
     pub fn device(&self) -> Word<'a, B> {
         let ask = |function| self.builder.invoke(function, &[]);
-        *self.device.get_or_init(|| match self.plan.device {
+        *self.device.get_or_init(|| match self.plan.launch.device {
             // The default may change inside the region.
             None if self.plan.kind == DirectiveKind::Data => ask(functions::DEFAULT_DEVICE),
             None => self.builder.number(DEFAULT_DEVICE),

@@ -47,7 +47,7 @@ fn with_arguments<'a, B: Builder, const N: usize>(
     mut body: impl FnMut(Arguments<Word<'a, B>>) -> [Word<'a, B>; N],
     otherwise: [i64; N],
 ) -> [Word<'a, B>; N] {
-    let Some(condition) = values.plan.condition else { return body(fill(values)) };
+    let Some(condition) = values.plan.launch.condition else { return body(fill(values)) };
     values.get(condition).branch(|taken| match taken {
         true => values.scoped(&[], || body(fill(values))),
         false => otherwise.map(|number| values.builder.number(number)),
@@ -133,7 +133,7 @@ impl<V: Copy> DataRegion<V> {
         };
         let words = with_arguments(&values, enter, [0; 9]);
         let (Arguments { count, bases, begins, .. }, is_conditional) =
-            (Arguments::from_array(words), plan.condition.is_some());
+            (Arguments::from_array(words), plan.launch.condition.is_some());
 
         // The runtime has overwritten the bases of the last entries with the device's addresses.
         let captures = captures::collect(plan, |capture| {
@@ -229,8 +229,11 @@ fn launch_status<'a, B: Builder>(
         return Err(error!(OperandMismatch, "the kernel's id must be a pointer"));
     }
     let launch = |arguments: Arguments<Word<'a, B>>| {
-        let grid =
-            plan.grid.as_ref().map_or([kernel_args::NO_TEAMS, 1, 0].map(Into::into), |grid| {
+        let grid = plan
+            .launch
+            .grid
+            .as_ref()
+            .map_or([kernel_args::NO_TEAMS, 1, 0].map(Into::into), |grid| {
                 [grid.teams, grid.threads, grid.trip_count]
             });
         let [teams, threads, trips] = grid.map(|quantity| values.get(quantity));

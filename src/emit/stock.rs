@@ -54,7 +54,7 @@ impl<'v, 'a, B: Builder, const N: usize> Columns<'v, 'a, B, N> {
             builder.number(N as i64).times(|column| {
                 let (place, slot) = (self.header + column * 8, Slot(Pointer, COLUMNS));
                 let grown = builder.invoke(functions::REALLOC, &[place.get(slot), bytes]);
-                stop_if_null(grown, &failure_text(&plan.items[0].to_string(), plan.span()));
+                stop_if_null(grown, &failure_text(&plan.items()[0].to_string(), plan.span()));
                 place.set(slot, grown);
             });
         });
@@ -132,7 +132,7 @@ pub(super) fn free<B: Builder>(arrays: &[Word<'_, B>]) {
 
 /// The directive's device, for functions that do not know the number of the default one.
 fn asked_device<'a, B: Builder>(values: &Evaluator<'a, B>) -> Word<'a, B> {
-    match values.plan.device {
+    match values.plan.launch.device {
         Some(_) => values.device(),
         None => values.builder.invoke(functions::DEFAULT_DEVICE, &[]),
     }

@@ -1,15 +1,48 @@
-//! Applies a mapper to an array: one entry for the whole array, strided ones for what is the same
+//! Applies a mapper to an array: one range for the whole array, strided pieces for what is the same
 //! in every element, and a loop only for the rest.
 
-use super::elements::Elements;
-use super::{Motion, Range, Scope, Subject};
-use crate::OffloadMappingFlags as Flags;
-use crate::clause::{DirectiveKind, Item, Mapper};
+use super::expander::{Expander, Subject};
+use super::footprints;
+use super::range::{Piece, Range};
+use super::request::Marks;
+use super::runs::{Gaps, Run, merge_runs};
+use super::scope::{Action, Scope};
+use crate::clause::{BinaryOp, DirectiveKind, Item, Mapper};
 use crate::error::Result;
-use crate::plan::lower::{Gaps, Run};
-use crate::plan::planning::Planning;
-use crate::plan::resolve::{Block, Located};
-use crate::plan::{Entry, Size};
+use crate::layout::Types;
+use crate::plan::data::{Axis, Motion, Quantity, Size};
+use crate::plan::resolve::{Located, Object};
+
+/// An array, and the bytes that its mapper lists of each element.
+struct Elements {
+    whole: Range,
+    /// The size of one element.
+    size: i64,
+    /// The address of the first element.
+    first: Quantity,
+    along: Axis,
+    /// The address of the loop's element.
+    current: Quantity,
+    /// The ranges that are the same in every element.
+    own: Vec<Range>,
+}
+
+impl Elements {
+    /// The bytes of each element that have `motion`.
+    fn runs(&self, types: &Types, motion: Motion, gaps: Gaps) -> Vec<Run> {
+        let moving = self.own.iter().filter(|range| range.request.motion.intersects(motion));
+        merge_runs(types, moving, Some((0.into(), self.size)), gaps).into_vec()
+    }
+
+    fn is_covered_by(&self, runs: &[Run]) -> bool {
+        matches!(runs, [only] if only.len == self.size)
+    }
+
+    fn in_each(&self, run: &Run, motion: Motion) -> Piece {
+        let begin = self.first.plus(run.start.constant);
+        self.whole.rows(begin, run.len.into(), vec![self.along], motion)
+    }
+}
 
 /// `rows[i]`, from `rows[0:n]` or `rows`.
 fn element_of(array: &Item, index: &str) -> Item {
@@ -22,7 +55,7 @@ fn element_of(array: &Item, index: &str) -> Item {
     array.respelled(format!("{}[{index}]", &text[..section.unwrap_or(text.len())]))
 }
 
-impl<'a> Planning<'a> {
+impl<'a> Expander<'a> {
     pub(super) fn add_array(
         &mut self,
         scope: &mut Scope,
@@ -31,40 +64,40 @@ impl<'a> Planning<'a> {
         mapper: Option<&'a Mapper>,
     ) -> Result<()> {
         let (ty, along) = (array.ty, array.dimensions[0]);
-        let size = self.types.size_of(ty)? as i64;
-        let first = self.address(array);
+        let size = self.input.types.size_of(ty)? as i64;
+        let first = self.resolver.address(array);
         let (index, name) = self.counter();
-        let current = self.terms.advance(first, index, along.stride);
+        let current = self.resolver.terms.advance(first, index, along.stride);
         let mut body = Scope::default();
         // With a stride of 0, the element's own ranges could not be told from those around it.
         if size > 0 {
-            let Block { depth, read_only, .. } = array.block;
-            let block = Block { depth, read_only, ..Block::at(current) };
-            if let Some(&is_part) = self.partly_present.get(&array.block.base) {
+            let Object { depth, read_only, .. } = array.object;
+            let object = Object { depth, read_only, ..Object::at(current) };
+            if let Some(&is_part) = self.partly_present.get(&array.object.base) {
                 self.partly_present.insert(current, is_part);
             }
-            let element = Located::new(block, ty, self.types.get(ty)?.align());
+            let element = Located::new(object, ty, self.input.types.get(ty)?.align());
             let item = &element_of(subject.item, name);
             self.add_value(&mut body, element, Subject { item, ..subject }, mapper)?;
         }
-        self.note_footprints(&body.ranges);
+        footprints::add(&mut self.footprints, &body.ranges);
 
         let (own, varying): (Vec<_>, Vec<_>) = body
             .ranges
-            .extract_if(.., |range| range.block.base == current)
+            .extract_if(.., |range| range.object.base == current)
             .partition(|range| range.end().is_some_and(|end| end.term.is_none()));
         let mut whole = self.range(array, subject)?;
-        whole.request.flags |=
-            own.iter().chain(&varying).map(|range| range.request.flags - Flags::IMPLICIT).collect();
+        let marks = own.iter().chain(&varying).map(|range| range.request.marks - Marks::IMPLICIT);
+        whole.request.marks.extend(marks);
         let elements = Elements { whole, size, first, along, current, own };
-        if self.kind() == DirectiveKind::Update {
+        if self.input.kind() == DirectiveKind::Update {
             body.ranges.extend(varying);
             self.update_elements(scope, &elements);
         } else {
             self.map_elements(scope, &mut body, &elements, &varying);
         }
-        let count = self.terms.guarded(array.block.guard, along.count);
-        self.repeat(scope, index, count, body);
+        let count = self.resolver.terms.guarded(array.object.guard, along.count);
+        scope.actions.push(Action::Loop { index, count, body });
         Ok(())
     }
 
@@ -75,66 +108,73 @@ impl<'a> Planning<'a> {
         elements: &Elements,
         varying: &[Range],
     ) {
-        let whole = &elements.whole;
-        // What the array's own entry can move, and the members for the rest.
-        let (mut moved_whole, mut members) = (Motion::empty(), Vec::new());
+        let (types, whole) = (self.input.types, &elements.whole);
+        // What the array's own range can move. The rest moves as strided pieces.
+        let mut moved_whole = Motion::empty();
         for motion in Motion::all() {
             let gaps = if motion == Motion::TO { Gaps::Small } else { Gaps::Padding };
-            let runs = self.runs_of(elements, motion, gaps);
+            let runs = elements.runs(types, motion, gaps);
             if elements.is_covered_by(&runs) {
                 moved_whole |= motion;
             } else {
-                let flags =
-                    motion.flags() | Flags::MEMBER_OF | (whole.request.flags & Flags::OF_MEMBERS);
-                members.extend(self.in_each_element(elements, &runs, flags));
+                let pieces = runs.iter().map(|run| elements.in_each(run, motion));
+                scope.actions.extend(pieces.map(Action::Copy));
             }
         }
-        let piece = |range: &Range| {
+        for range in varying {
+            let begin = self.resolver.terms.add(elements.current, range.start);
             let motion = range.request.motion - (moved_whole & Motion::TO);
-            self.element_piece(elements, range.start, range.size, motion.flags())
-        };
-        let pieces = varying.iter().map(piece).collect();
-        body.steps.extend(self.append(pieces));
+            body.actions.push(Action::Copy(whole.piece(begin, range.size, motion)));
+        }
 
         // One element on its own gets only the bytes that the mapper lists, and may be present so.
-        let listed = self.merge_runs(elements.own.iter(), None, Gaps::Padding);
+        let listed = merge_runs(types, elements.own.iter(), None, Gaps::Padding);
         let mut range = Range { request: whole.request.with_motion(moved_whole), ..whole.clone() };
         if !elements.is_covered_by(&listed) {
-            range.request.flags |= Flags::IMPLICIT;
+            range.request.marks |= Marks::IMPLICIT;
             range.unlisted_prefix = listed.first().map_or(0, |first| first.start.constant);
-            members.extend(self.listed_part(elements, &listed));
+            scope.actions.extend(self.listed_part(elements, &listed).map(Action::Copy));
         }
-        scope.steps.extend(self.append(members));
         scope.ranges.push(range);
     }
 
-    /// A member from the first listed byte to the last, which must not be present only in part.
-    fn listed_part(&mut self, elements: &Elements, listed: &[Run]) -> Option<Entry> {
+    /// From the first listed byte of the first element to the last of the last. That must not be
+    /// present only in part.
+    fn listed_part(&mut self, elements: &Elements, listed: &[Run]) -> Option<Piece> {
         let (first, end) = (listed.first()?.start.constant, listed.last()?.end().constant);
-        let size = Size::bytes(self.span_of(elements, end - first));
-        (self.enters() && !elements.whole.request.flags.contains(Flags::IMPLICIT))
-            .then(|| self.piece(&elements.whole, elements.first.plus(first), size, Flags::empty()))
+        let (terms, Axis { count, stride }) = (&mut self.resolver.terms, elements.along);
+        let to_last = terms.mul(count.plus(-1), stride);
+        let any = terms.binary(BinaryOp::Less, 0.into(), count);
+        let size = Size::bytes(terms.guarded(Some(any), to_last.plus(end - first)));
+        (self.input.enters() && !elements.whole.request.marks.contains(Marks::IMPLICIT))
+            .then(|| elements.whole.piece(elements.first.plus(first), size, Motion::empty()))
     }
 
     fn update_elements(&mut self, scope: &mut Scope, elements: &Elements) {
-        let (whole, runs) = (&elements.whole, self.runs_of(elements, Motion::all(), Gaps::Padding));
-        let is_dense =
-            elements.is_covered_by(&runs) && elements.along.stride == elements.size.into();
-        if is_dense && !self.is_stock() {
-            return scope.ranges.push(whole.clone());
+        let runs = elements.runs(self.input.types, Motion::all(), Gaps::Padding);
+        let pieces = runs.iter().map(|run| elements.in_each(run, elements.whole.request.motion));
+        if !elements.is_covered_by(&runs) || elements.along.stride != elements.size.into() {
+            scope.actions.extend(pieces.map(Action::Copy));
+        } else if self.input.is_stock() {
+            let both = pieces.flat_map(|each| self.whole_or_each(elements, each));
+            scope.actions.extend(both.map(Action::Copy));
+        } else {
+            scope.ranges.push(elements.whole.clone());
         }
-        let mut entries = self.in_each_element(elements, &runs, whole.request.update_flags());
-        if is_dense {
-            entries = self.update_whole_or_each(elements, entries.remove(0));
-        }
-        scope.steps.extend(self.append(entries));
     }
 
-    fn in_each_element(&mut self, elements: &Elements, runs: &[Run], flags: Flags) -> Vec<Entry> {
-        let entry = |run: &Run| {
-            let begin = elements.first.plus(run.start.constant);
-            self.strided(&elements.whole, begin, run.len.into(), vec![elements.along], flags)
-        };
-        runs.iter().map(entry).collect()
+    /// The stock runtime skips an update of what is present in part, so an array moves at once only
+    /// if it lies in one block. Otherwise each element moves that is present.
+    fn whole_or_each(&mut self, elements: &Elements, each: Piece) -> [Piece; 2] {
+        let (terms, size) = (&mut self.resolver.terms, elements.whole.size);
+        let len = terms.bytes(size);
+        let present = terms.present_bytes(elements.first, len);
+        let is_split = terms.binary(BinaryOp::Equal, present, 0.into());
+        let [if_whole, if_split] =
+            [present, is_split].map(|test| Some(terms.guarded(each.guard, test)));
+        [
+            Piece { size, axes: Vec::new(), guard: if_whole, ..each.clone() },
+            Piece { guard: if_split, ..each },
+        ]
     }
 }

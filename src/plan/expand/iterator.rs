@@ -2,21 +2,22 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Range, Role, Scope, Subject};
+use super::expander::{Expander, Subject};
+use super::range::{Range, Role};
+use super::scope::{Action, Scope};
 use crate::ErrorCode;
 use crate::abi::structs::POINTER_BYTES;
 use crate::clause::DirectiveKind::{Data, EnterData};
 use crate::clause::{BinaryOp, Category, DefaultMap, Iteration, MapItem};
 use crate::error::{Result, error};
 use crate::limits;
-use crate::plan::planning::Planning;
-use crate::plan::resolve::Names;
-use crate::plan::{Local, Quantity, Size};
+use crate::plan::data::{Local, Quantity, Size};
+use crate::plan::resolve::{MemberArray, Names};
 
 /// Missing the array costs entries but changes no result, so the search need not be quadratic.
 const NEARBY_ITEMS: usize = 64;
 
-impl<'a> Planning<'a> {
+impl<'a> Expander<'a> {
     /// Expands items inside one loop for each of `iterators`.
     pub(super) fn iterate(
         &mut self,
@@ -29,7 +30,7 @@ impl<'a> Planning<'a> {
         let Some((iteration, inner_iterators)) = iterators.split_first() else {
             for each in items {
                 let done = self.expand_item(scope, each, names, outer);
-                self.note(done, Some(&each.item));
+                self.report.note(done, Some(&each.item));
             }
             return Ok(());
         };
@@ -40,7 +41,7 @@ impl<'a> Planning<'a> {
                 limits::ITERATORS
             ));
         }
-        if self.recursion.iterators == limits::NESTED_ITERATORS {
+        if self.iterators == limits::NESTED_ITERATORS {
             return Err(error!(
                 LimitExceeded,
                 "with its mappers inlined, the item has more than {} iterators",
@@ -48,9 +49,9 @@ impl<'a> Planning<'a> {
             ));
         }
         let [begin, end, step] = iteration.bounds();
-        let begin = self.evaluate(begin, names)?;
-        let end = self.evaluate(end, names)?;
-        let step = self.evaluate(step, names)?;
+        let begin = self.resolver.evaluate(begin, names)?;
+        let end = self.resolver.evaluate(end, names)?;
+        let step = self.resolver.evaluate(step, names)?;
         if step == 0.into() {
             return Err(error!(
                 InvalidExpression,
@@ -60,29 +61,30 @@ impl<'a> Planning<'a> {
             .with_help("use a non-zero step"));
         }
         let count = self.rounds(begin, end, step);
-        let count = self.terms.guarded(names.guard(), count);
+        let count = self.resolver.terms.guarded(names.guard(), count);
 
-        let index = self.terms.local(iteration.name().clone());
+        let index = self.resolver.terms.local(iteration.name().clone());
         let mut names = names.clone();
-        names.iterators.push((iteration.clone(), self.terms.advance(begin, index, step)));
+        names.iterators.push((iteration.clone(), self.resolver.terms.advance(begin, index, step)));
         let mut body = Scope::default();
-        self.recursion.iterators += 1;
+        self.iterators += 1;
         let done = self.iterate(&mut body, items, inner_iterators, &names, outer);
-        self.recursion.iterators -= 1;
+        self.iterators -= 1;
         done?;
         self.hoist(scope, &mut body, index, outer.is_some());
-        self.repeat(scope, index, count, body);
+        scope.actions.push(Action::Loop { index, count, body });
         Ok(())
     }
 
     /// The variable whose own storage the item lists, if it does.
     pub(super) fn listed_variable(&mut self, MapItem { clause, item }: &MapItem) -> Option<usize> {
-        let unknown =
-            |each: &Iteration| (each.clone(), self.terms.local(each.name().clone()).into());
+        let unknown = |each: &Iteration| {
+            (each.clone(), self.resolver.terms.local(each.name().clone()).into())
+        };
         let names =
             Names { mapped: None, iterators: clause.iterators.iter().map(unknown).collect() };
-        let block = self.locate(&item.place, &names).ok()?.block;
-        block.variable.filter(|_| block.depth == 0)
+        let object = self.resolver.locate(&item.place, &names).ok()?.object;
+        object.variable.filter(|_| object.depth == 0)
     }
 
     /// Where the ranges of a clause's iterators are known, checks that its items stay inside their
@@ -101,17 +103,18 @@ impl<'a> Planning<'a> {
         }
         for MapItem { item, .. } in items {
             let outside = extremes.iter().find_map(|names| {
-                self.locate(&item.place, names)
+                self.resolver
+                    .locate(&item.place, names)
                     .err()
                     .filter(|error| error.code() == ErrorCode::OutOfBounds)
             });
-            outside.into_iter().for_each(|error| self.report(error, Some(item)));
+            outside.into_iter().for_each(|error| self.report.add(error, Some(item)));
         }
     }
 
     fn first_and_last(&mut self, iteration: &Iteration, names: &Names) -> Option<[Quantity; 2]> {
         let [begin, end, step] =
-            iteration.bounds().each_ref().map(|bound| self.evaluate(bound, names).ok());
+            iteration.bounds().each_ref().map(|bound| self.resolver.evaluate(bound, names).ok());
         let (begin, step) = (begin?, step?);
         let rounds = self.rounds(begin, end?, step).as_constant().filter(|&rounds| rounds > 0)?;
         Some([begin, begin.plus((rounds - 1).wrapping_mul(step.as_constant()?))])
@@ -119,7 +122,7 @@ impl<'a> Planning<'a> {
 
     /// How many values an iterator takes; none if its step is 0.
     fn rounds(&mut self, begin: Quantity, end: Quantity, step: Quantity) -> Quantity {
-        let terms = &mut self.terms;
+        let terms = &mut self.resolver.terms;
         let distance = terms.sub(end, begin);
         let descends = terms.binary(BinaryOp::Less, step, 0.into());
         let slack = terms.select(descends, step.plus(1), step.plus(-1));
@@ -133,7 +136,7 @@ impl<'a> Planning<'a> {
     fn hoist(&mut self, scope: &mut Scope, body: &mut Scope, index: Local, in_mapper: bool) {
         scope.listed.extend(&body.listed);
         scope.followed.extend(&body.followed);
-        let maps_unlisted = !self.directive.defaults.iter().any(|clause| {
+        let maps_unlisted = !self.input.directive.defaults.iter().any(|clause| {
             matches!(
                 clause,
                 (
@@ -142,29 +145,32 @@ impl<'a> Planning<'a> {
                 )
             )
         });
-        let kind = self.kind();
-        let variables = body.ranges.iter().filter_map(|range| range.block.variable);
+        let kind = self.input.kind();
+        let variables = body.ranges.iter().filter_map(|range| range.object.variable);
         let whole_variables: FxHashSet<_> = variables
             .filter(|&index| {
-                maps_unlisted && !self.maps_only_its_pointers(&self.directive.operands[index])
+                maps_unlisted && !self.maps_only_its_pointers(&self.input.directive.operands[index])
             })
             .collect();
         // A pointer goes with the other members that are listed of its element.
         let listed = body.ranges.iter().filter(|range| range.role == Role::Listed);
-        let with_members: FxHashSet<_> = listed.map(|range| range.block.base).collect();
-        let (terms, iterated) = (&self.terms, &mut self.placements.iterated);
+        let with_members: FxHashSet<_> = listed.map(|range| range.object.base).collect();
+        let (terms, iterated) = (&self.resolver.terms, &mut self.iterated);
         body.ranges.retain(|range| {
             // A pointer that always counts as null gives a constant base, wherever it lies itself.
-            let pointer =
-                range.block.holder.iter().flat_map(|pointer| [pointer.block.base, pointer.offset]);
-            if pointer.chain([range.block.base]).any(|part| terms.varies_with(part, index)) {
+            let pointer = range
+                .object
+                .holder
+                .iter()
+                .flat_map(|pointer| [pointer.object.base, pointer.offset]);
+            if pointer.chain([range.object.base]).any(|part| terms.varies_with(part, index)) {
                 return true;
             }
             if range.role == Role::Supporting && !terms.varies_with(range.start, index) {
                 scope.ranges.push(range.clone());
                 return false;
             }
-            if !with_members.contains(&range.block.base)
+            if !with_members.contains(&range.object.base)
                 && range.role == Role::Supporting
                 && is_mapped_anyway(range, scope, &whole_variables)
             {
@@ -173,7 +179,7 @@ impl<'a> Planning<'a> {
             // Other pieces may leave one by one, and the first would take the block with it.
             let stay_together =
                 in_mapper || (range.holds_pointer && range.size == Size::bytes(POINTER_BYTES));
-            *iterated.entry(range.block.base).or_default() |=
+            iterated.entry(range.object.base).or_default().adjoins |=
                 kind == Data || (kind == EnterData && stay_together);
             true
         });
@@ -182,11 +188,11 @@ impl<'a> Planning<'a> {
 
 /// Whether a pointer that differs from round to round lies in an array that is mapped as a whole.
 fn is_mapped_anyway(pointer: &Range, scope: &Scope, whole_variables: &FxHashSet<usize>) -> bool {
-    let variable = pointer.block.variable.filter(|_| pointer.block.depth == 0);
+    let variable = pointer.object.variable.filter(|_| pointer.object.depth == 0);
     let holds = |range: &Range| match pointer.member_array {
-        _ if range.block.base != pointer.block.base || range.role != Role::Listed => false,
+        _ if range.object.base != pointer.object.base || range.role != Role::Listed => false,
         _ if range.owner.is_none() => true,
-        Some((start, Some(size))) => start
+        Some(MemberArray { offset, size: Some(size) }) => offset
             .beyond(range.start)
             .zip(range.size.as_constant())
             .is_some_and(|(at, len)| at >= 0 && at + size as i64 <= len),

@@ -2,18 +2,20 @@
 
 use smallvec::SmallVec;
 
-use super::{Range, Request, Scope, Subject};
-use crate::clause::{Item, Mapper, PlaceKind};
-use crate::error::{Errors, Result, error};
+use super::expander::{Expander, Subject};
+use super::range::Range;
+use super::scope::Scope;
+use crate::clause::{Item, Mapper};
+use crate::error::{Result, error};
 use crate::layout::{Kind, TypeId};
-use crate::plan::Size;
-use crate::plan::planning::Planning;
-use crate::plan::resolve::{Block, Located, Names};
+use crate::plan::check;
+use crate::plan::data::Size;
+use crate::plan::resolve::{Located, Names};
 
 /// A mapper's items repeat their value's text, which could otherwise double at each level.
 const LONGEST_VALUE_TEXT: usize = 120;
 
-impl<'a> Planning<'a> {
+impl<'a> Expander<'a> {
     /// The mapper of this name for the elements of a flattened place. Only the default may be missing.
     pub(super) fn find_mapper(
         &self,
@@ -21,7 +23,7 @@ impl<'a> Planning<'a> {
         name: &str,
         item: &Item,
     ) -> Result<Option<&'a Mapper>> {
-        let mappers = self.config.mappers.filter(|_| located.view.is_none());
+        let mappers = self.input.mappers.filter(|_| located.view.is_none());
         let found = mappers.and_then(|mappers| mappers.find(located.ty, name));
         if found.is_some() || name == Mapper::DEFAULT {
             return Ok(found);
@@ -39,21 +41,21 @@ impl<'a> Planning<'a> {
         Err(error!(
             UnknownMapper,
             "`{}`, the type of `{item}`, has no mapper named `{name}`",
-            self.types.name(located.ty)
+            self.input.types.name(located.ty)
         )
         .with_help(help))
     }
 
     /// Whether a default mapper applies to the type, its elements or its members. Nothing says which
     /// member of a union is live, so none of those does.
-    pub fn uses_mappers(&mut self, id: TypeId) -> bool {
-        let Some(mappers) = self.config.mappers.filter(|mappers| !mappers.is_empty()) else {
+    pub(super) fn uses_mappers(&mut self, id: TypeId) -> bool {
+        let Some(mappers) = self.input.mappers.filter(|mappers| !mappers.is_empty()) else {
             return false;
         };
         if let Some(&known) = self.uses_mappers.get(&id) {
             return known;
         }
-        let uses = match self.types.get(id).map(|ty| ty.kind()) {
+        let uses = match self.input.types.get(id).map(|ty| ty.kind()) {
             Ok(&Kind::Array { element, len }) => len.is_some() && self.uses_mappers(element),
             Ok(Kind::Record(record)) => {
                 mappers.find(id, Mapper::DEFAULT).is_some()
@@ -79,7 +81,7 @@ impl<'a> Planning<'a> {
         value.cautious = true;
         value.in_union = false;
         let Some(mapper) = mapper else { return self.add_members(scope, &value, subject) };
-        if !self.check_items(mapper) {
+        if !check::mapper(self.input, mapper, self.report) {
             return Ok(());
         }
         self.blank_if_absent(&mut value)?;
@@ -101,7 +103,7 @@ impl<'a> Planning<'a> {
         subject: Subject<'_>,
     ) -> Result<()> {
         let whole = self.range(value, subject)?;
-        let (types, end) = (self.types, self.types.size_of(value.ty)?);
+        let (types, end) = (self.input.types, self.input.types.size_of(value.ty)?);
         let plain = |from: u64, to: u64| {
             let (start, size) = (whole.start.plus(from as i64), Size::bytes((to - from) as i64));
             let align =
@@ -123,50 +125,5 @@ impl<'a> Planning<'a> {
         }
         scope.ranges.extend(plain(done, end));
         Ok(())
-    }
-
-    /// Notes what is wrong with a mapper's declaration, apart from its items' paths.
-    fn check_items(&mut self, mapper: &Mapper) -> bool {
-        let before = self.errors.len();
-        for each in &mapper.items {
-            if let Err(error) = self.check_clause(&each.clause, None) {
-                self.report(error.with_span(each.item.span.clone().or(mapper.span.clone())), None);
-            }
-        }
-        let starts_at_variable = |item: &Item| {
-            matches!(item.place.root(), PlaceKind::MapperVariable(_) | PlaceKind::PastLimits)
-        };
-        let name = || self.types.name(mapper.ty);
-        let checked = match self.types.get(mapper.ty) {
-            Ok(ty) if ty.record().is_none() => Err(error!(
-                InvalidMapper,
-                "a mapper is for a struct or union, which `{}` is not",
-                name()
-            )
-            .with_help("wrap it in a struct")),
-            Ok(_) if !mapper.items.iter().any(|each| starts_at_variable(&each.item)) => Err(
-                error!(InvalidMapper, "the mapper of `{}` maps no part of its variable", name())
-                    .with_help(format!("list `{}` or a member of it", mapper.variable())),
-            ),
-            other => other.map(drop),
-        };
-        self.note(checked.map_err(|error| error.with_span(mapper.span.clone())), None);
-        self.errors.len() == before
-    }
-
-    /// Checks a mapper by applying it to a value at an unknown address.
-    pub fn check_mapper(mut self, mapper: &'a Mapper) -> Result<(), Errors> {
-        let (item, base) = (Item::from(mapper.variable()), self.terms.local("value"));
-        let request = Request::new(&Default::default(), self.kind(), None);
-        let subject = Subject { item: &item, source: self.source(&item)?, request };
-        self.recursion.enter(mapper.ty, Some(mapper), 0, false)?;
-        let done = self.add_value(
-            &mut Scope::default(),
-            Located::new(Block::at(base.into()), mapper.ty, 1),
-            subject,
-            Some(mapper),
-        );
-        self.note(done.map_err(|error| error.with_span(mapper.span.clone())), None);
-        self.take_errors()
     }
 }

@@ -1,14 +1,14 @@
 //! Mapping a view, whose elements lie at any byte strides.
 
-use super::{Motion, Range, Scope, Subject};
-use crate::OffloadMappingFlags as Flags;
+use super::expander::{Expander, Subject};
+use super::range::Range;
+use super::scope::{Action, Scope};
 use crate::clause::BinaryOp::{And, Less, Or};
 use crate::error::Result;
-use crate::plan::planning::Planning;
-use crate::plan::resolve::{Dimension, Located};
-use crate::plan::{Quantity, Size};
+use crate::plan::data::{Axis, Motion, Quantity, Size};
+use crate::plan::resolve::Located;
 
-impl Planning<'_> {
+impl Expander<'_> {
     /// Maps everything from a view's lowest to its highest byte. Fresh storage can take the gaps
     /// too, but the host's must not be overwritten.
     pub(super) fn add_view(
@@ -17,15 +17,13 @@ impl Planning<'_> {
         view: &Located,
         subject: Subject<'_>,
     ) -> Result<()> {
-        let (element, motion) = (self.element_size(view)?, subject.request.motion);
+        let (element, motion) = (self.resolver.element_size(view)?, subject.request.motion);
         let (start, size) = self.hull_of_view(view, element);
         let plain_in = if motion.moves_in() { Motion::TO } else { Motion::empty() };
         let request = subject.request.with_motion(plain_in);
         let range = Range { start, ..self.range_of(view, size, Subject { request, ..subject })? };
-        let shared = Flags::MEMBER_OF | (range.request.flags & Flags::OF_MEMBERS);
         for own in motion - Motion::TO {
-            let entry = self.pieces_of(&range, view, element, own.flags() | shared);
-            scope.steps.extend(self.append_one(entry));
+            scope.actions.push(Action::Copy(self.rows_of(&range, view, element, own)));
         }
         scope.ranges.push(range);
         Ok(())
@@ -33,12 +31,12 @@ impl Planning<'_> {
 
     /// The lowest offset and the span of a view; -1 bytes if a count is negative or it overflows.
     fn hull_of_view(&mut self, view: &Located, element: Quantity) -> (Quantity, Size) {
-        let terms = &mut self.terms;
+        let terms = &mut self.resolver.terms;
         let (mut start, mut span) = (view.offset, element);
         let mut any = Quantity::from(1);
         // The bitwise or of everything that must not be negative.
         let mut signs = element;
-        for &Dimension { count, stride } in &view.dimensions {
+        for &Axis { count, stride } in &view.dimensions {
             let (descends, distance) = terms.sign_and_size(stride);
             let filled = terms.binary(Less, 0.into(), count);
             let steps = terms.guarded(Some(filled), count.plus(-1));

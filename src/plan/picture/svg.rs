@@ -1,7 +1,6 @@
 //! Draws a [`Picture`] as SVG: the struct from top to bottom, and its pointers' targets beside it.
 
-use super::Picture;
-use super::Row;
+use super::rows::{Picture, Row};
 
 /// The advance of a 13-pixel monospaced character, rounded up.
 const CHARACTER: usize = 8;

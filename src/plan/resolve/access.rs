@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::located::{Located, MemberArray, Names, Object, Owner};
+use super::resolver::Resolver;
 use super::value::past_limits;
-use super::{Block, Dimension, Located, Names, Owner};
 use crate::clause::{Access, BinaryOp, DeclareTarget, Expr, OperandId, Place, PlaceKind, Section};
 use crate::error::{Result, error};
 use crate::layout::{FieldLayout, Kind, Scalar, TypeId};
 use crate::limits::{ARRAY_RANK, TYPE_SIZE};
-use crate::plan::Quantity;
-use crate::plan::planning::Planning;
+use crate::plan::data::{Axis, Quantity};
 
-impl Planning<'_> {
+impl Resolver<'_> {
     pub fn locate(&mut self, place: &Place, names: &Names) -> Result<Located> {
         let (mut root, mut path) = (place, SmallVec::<[_; 8]>::new());
         let mut located = loop {
@@ -34,9 +34,9 @@ impl Planning<'_> {
                 }
                 &PlaceKind::At { ref address, ty, .. } => {
                     break Located::new(
-                        Block::at(self.evaluate(address, names)?),
+                        Object::at(self.evaluate(address, names)?),
                         ty,
-                        self.types.get(ty)?.align(),
+                        self.input.types.get(ty)?.align(),
                     );
                 }
                 PlaceKind::PastLimits => return Err(past_limits()),
@@ -50,17 +50,17 @@ impl Planning<'_> {
 
     fn locate_variable(&mut self, id: OperandId, names: &Names) -> Result<Located> {
         let (declaration, base) = self.operand(id, names)?;
-        let align = self.types.get(declaration.ty)?.align().max(declaration.align);
+        let align = self.input.types.get(declaration.ty)?.align().max(declaration.align);
         let read_only = declaration.read_only;
-        let block = Block { variable: Some(id.index), read_only, align, ..Block::at(base) };
-        let mut located = Located::new(block, declaration.ty, align);
+        let object = Object { variable: Some(id.index), read_only, align, ..Object::at(base) };
+        let mut located = Located::new(object, declaration.ty, align);
         located.by_value = declaration.by_value;
         if declaration.extents.is_empty() && declaration.declare_target.is_none() {
             return Ok(located);
         }
 
         // These expressions are set after the variable exists, so they could lead back to it.
-        if std::mem::replace(&mut self.recursion.in_declaration, true) {
+        if std::mem::replace(&mut self.in_declaration, true) {
             return Err(error!(
                 InvalidExpression,
                 "`{}` cannot be used in an extent or a reference", declaration.name
@@ -72,13 +72,13 @@ impl Planning<'_> {
             Some(DeclareTarget::Link { reference }) => Some(self.evaluate(reference, names)),
             _ => None,
         };
-        self.recursion.in_declaration = false;
+        self.in_declaration = false;
 
         located.extents = extents?;
-        located.block.resident = matches!(declaration.declare_target, Some(DeclareTarget::Enter));
-        located.block.holder = reference.transpose()?.map(|address| {
+        located.object.resident = matches!(declaration.declare_target, Some(DeclareTarget::Enter));
+        located.object.holder = reference.transpose()?.map(|address| {
             Rc::new(Located::new(
-                Block { resident: true, ..Block::at(address) },
+                Object { resident: true, ..Object::at(address) },
                 TypeId::scalar(Scalar::Pointer),
                 8,
             ))
@@ -124,7 +124,7 @@ impl Planning<'_> {
                 Ok(())
             }
             Access::View { offset, element_size, axes } => {
-                let &Kind::Pointer(pointee) = self.types.get(located.ty)?.kind() else {
+                let &Kind::Pointer(pointee) = self.input.types.get(located.ty)?.kind() else {
                     return Err(error!(
                         InvalidAccess,
                         "`{outer}` is not a pointer, so it has no view"
@@ -145,12 +145,12 @@ impl Planning<'_> {
 
     fn member(&mut self, located: &mut Located, outer: &Place, name: &str) -> Result<()> {
         loop {
-            let ty = self.types.get(located.ty)?;
+            let ty = self.input.types.get(located.ty)?;
             let Some(record) = ty.record() else {
                 let error = error!(
                     InvalidAccess,
                     "`{outer}` is of type `{}`, which has no members",
-                    self.types.name(located.ty)
+                    self.input.types.name(located.ty)
                 );
                 return Err(if ty.scalar() == Some(Scalar::Pointer) {
                     error.with_help(format!("write `{outer}->{name}`"))
@@ -189,20 +189,20 @@ impl Planning<'_> {
             ));
         }
         let base = self.read(pointer, Scalar::Pointer, outer)?;
-        let block = Block {
+        let object = Object {
             guard: Some(base),
-            depth: pointer.block.depth + 1,
-            variable: pointer.block.variable,
-            ..Block::at(base)
+            depth: pointer.object.depth + 1,
+            variable: pointer.object.variable,
+            ..Object::at(base)
         };
-        let mut located = Located::new(block, pointee, self.types.get(pointee)?.align());
+        let mut located = Located::new(object, pointee, self.input.types.get(pointee)?.align());
         located.cautious = pointer.cautious || pointer.condition.is_some();
         located.extents = pointer.extents.clone();
         located.mapped_as = pointer.mapped_as.clone();
         if pointer.by_value {
             *pointer = located;
         } else {
-            pointer.block.holder = Some(Rc::new(std::mem::replace(pointer, located)));
+            pointer.object.holder = Some(Rc::new(std::mem::replace(pointer, located)));
         }
         Ok(())
     }
@@ -215,7 +215,7 @@ impl Planning<'_> {
         length: Option<Quantity>,
         step: Quantity,
     ) -> Result<()> {
-        let ty = self.types.get(located.ty)?;
+        let ty = self.input.types.get(located.ty)?;
         let extent = match *ty.kind() {
             Kind::Pointer(pointee) => {
                 self.follow(located, outer, pointee)?;
@@ -223,7 +223,9 @@ impl Planning<'_> {
             }
             Kind::Array { .. } => {
                 if located.owner.is_some() {
-                    located.member_array.get_or_insert((located.offset, ty.size()));
+                    located
+                        .member_array
+                        .get_or_insert(MemberArray { offset: located.offset, size: ty.size() });
                 }
                 // A length of 0 is GNU C's way to write a flexible array member.
                 located.enter_array(ty.kind()).filter(|&len| len != 0.into())
@@ -232,7 +234,7 @@ impl Planning<'_> {
                 return Err(error!(
                     InvalidAccess,
                     "`{outer}` is of type `{}`, not an array or a pointer",
-                    self.types.name(located.ty)
+                    self.input.types.name(located.ty)
                 ));
             }
         };
@@ -252,7 +254,7 @@ impl Planning<'_> {
         let (start, stride) = (self.terms.mul(lower, size), self.terms.mul(step, size));
         located.offset = self.terms.add(located.offset, start);
         if start != 0.into() {
-            located.align = located.align.min(self.types.get(located.ty)?.align());
+            located.align = located.align.min(self.input.types.get(located.ty)?.align());
         }
         located.assumed_size = count.is_none();
         located.skips |=
@@ -295,7 +297,7 @@ impl Located {
             return Err(error!(LimitExceeded, "`{what}` has more than {ARRAY_RANK} dimensions"));
         }
         if count != 1.into() {
-            self.dimensions.push(Dimension { count, stride });
+            self.dimensions.push(Axis { count, stride });
         }
         Ok(())
     }

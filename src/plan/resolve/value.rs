@@ -1,12 +1,13 @@
 //! Expressions.
 
-use super::{Located, Names};
+use super::located::{Located, Names};
+use super::resolver::Resolver;
 use crate::clause::{BinaryOp, Declaration, Expr, ExprKind, OperandId, Place};
 use crate::error::{Error, Result, error};
 use crate::layout::{BitField, Scalar};
 use crate::limits::{self, CALL_ARGUMENTS, INLINED_DEPTH};
-use crate::plan::planning::Planning;
-use crate::plan::{Quantity, Term};
+
+use crate::plan::data::{Quantity, Term};
 
 pub(super) fn past_limits() -> Error {
     let (depth, size) = (limits::EXPRESSION_DEPTH, limits::EXPRESSION_SIZE);
@@ -16,13 +17,13 @@ pub(super) fn past_limits() -> Error {
     )
 }
 
-impl<'a> Planning<'a> {
+impl<'a> Resolver<'a> {
     pub fn evaluate(&mut self, expr: &Expr, names: &Names) -> Result<Quantity> {
         let value = match &expr.kind {
             &ExprKind::Constant(value) => value.into(),
             &ExprKind::Operand(id, _) => {
                 let (declaration, value) = self.operand(id, names)?;
-                self.expect_word(expr, self.types.get(declaration.ty)?.scalar())?;
+                self.expect_word(expr, self.input.types.get(declaration.ty)?.scalar())?;
                 value
             }
             ExprKind::Iterator(iteration) => {
@@ -42,7 +43,7 @@ impl<'a> Planning<'a> {
             ExprKind::Symbol(name) => self.terms.intern(Term::Symbol(name.clone())),
             ExprKind::ValueOf(place) => {
                 let located = self.locate_one(place, names)?;
-                let scalar = self.expect_word(expr, self.types.get(located.ty)?.scalar())?;
+                let scalar = self.expect_word(expr, self.input.types.get(located.ty)?.scalar())?;
                 self.read(&located, scalar, place)?
             }
             ExprKind::AddressOf(place) => {
@@ -114,8 +115,12 @@ impl<'a> Planning<'a> {
             return Err(error!(InvalidMapper, "a mapper cannot use a directive's variables")
                 .with_help("use the mapper's own variable, constants and global symbols"));
         }
-        let own =
-            self.directive.operands.get(id.index).filter(|_| id.directive == self.directive.tag);
+        let own = self
+            .input
+            .directive
+            .operands
+            .get(id.index)
+            .filter(|_| id.directive == self.input.directive.tag);
         let declaration = own.ok_or_else(|| {
             error!(ForeignId, "the variable or operand belongs to another directive")
         })?;
@@ -123,7 +128,7 @@ impl<'a> Planning<'a> {
     }
 
     pub fn address(&mut self, located: &Located) -> Quantity {
-        self.terms.add(located.block.base, located.offset)
+        self.terms.add(located.object.base, located.offset)
     }
 
     pub fn expect_address(&self, located: &Located, what: &dyn std::fmt::Display) -> Result<()> {
@@ -146,7 +151,7 @@ impl<'a> Planning<'a> {
         if located.by_value {
             return Ok(self.terms.guarded(
                 located.condition.filter(|_| scalar == Scalar::Pointer),
-                located.block.base,
+                located.object.base,
             ));
         }
         let address = self.address(located);
@@ -155,7 +160,7 @@ impl<'a> Planning<'a> {
             Some(bits) => self.read_bits(address, bits, scalar.is_signed())?,
         };
         value = self.terms.guarded(located.condition, value);
-        value = self.terms.guarded(located.block.guard.filter(|_| located.cautious), value);
+        value = self.terms.guarded(located.object.guard.filter(|_| located.cautious), value);
         self.terms.label(value, || located.spell(&place.into()));
         Ok(value)
     }

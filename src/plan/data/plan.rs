@@ -1,0 +1,150 @@
+//! A plan as plain data.
+
+use super::capture::{CapturePlan, Passing};
+use super::entry::Entry;
+use super::footprint::Footprint;
+use super::items::Items;
+use super::quantity::{Quantity, TermId};
+use super::step::{Step, Walk};
+use super::tables::Tables;
+use super::term::{Term, Terms};
+use crate::abi::{RuntimeVersion, TargetRuntime};
+use crate::clause::{DirectiveKind, Item, Operand, Variable};
+use crate::{OffloadMappingFlags, Span};
+
+/// Everything that one directive asks of the runtime, in terms of its operands. It holds no
+/// back-end value, so it can be cached, sent between threads, printed, and emitted many times.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub(crate) kind: DirectiveKind,
+    pub(crate) runtime: TargetRuntime,
+    pub(crate) span: Option<Span>,
+    pub(crate) operands: Vec<Operand>,
+    pub(crate) terms: Terms,
+    pub(crate) items: Items,
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) walks: Vec<Walk>,
+    pub(crate) captures: Vec<CapturePlan>,
+    pub(crate) footprints: Vec<Footprint>,
+    pub(crate) launch: Launch,
+    pub(crate) nowait: bool,
+    pub(crate) tables: Tables,
+}
+
+impl Plan {
+    /// The directive that was planned.
+    pub fn kind(&self) -> DirectiveKind {
+        self.kind
+    }
+
+    /// The release of libomptarget that it was planned for.
+    pub fn runtime(&self) -> RuntimeVersion {
+        self.runtime.version
+    }
+
+    /// Where the directive stands.
+    pub fn span(&self) -> Option<&Span> {
+        self.span.as_ref()
+    }
+
+    /// The values that emission takes, in order.
+    pub fn operands(&self) -> &[Operand] {
+        &self.operands
+    }
+
+    /// Every entry, once. [`steps`](Self::steps) says how often each goes into the list.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// How the list is built.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// What [`Step::Visit`] refers to.
+    pub fn walks(&self) -> &[Walk] {
+        &self.walks
+    }
+
+    /// Whether the list is just [`entries`](Self::entries), with no other step.
+    pub fn is_fixed(&self) -> bool {
+        self.steps.iter().all(|step| matches!(step, Step::Append(_)))
+    }
+
+    /// The meaning of a term in one of this plan's quantities.
+    pub fn term(&self, id: TermId) -> Option<&Term> {
+        self.terms.get(id)
+    }
+
+    /// Every term, each after those that it uses.
+    pub fn terms(&self) -> impl ExactSizeIterator<Item = &Term> {
+        self.terms.iter()
+    }
+
+    /// Every list item of the directive and of the mappers that it uses.
+    pub fn items(&self) -> &[Item] {
+        &self.items.0
+    }
+
+    /// The list items that an entry stands for.
+    pub fn items_of<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = &'a Item> {
+        entry.items.iter().filter_map(|id| self.items.0.get(id.index()))
+    }
+
+    /// How many word-sized parameters the kernel takes, after the runtime's own first one.
+    pub fn kernel_parameters(&self) -> usize {
+        self.entries
+            .iter()
+            .filter(|entry| entry.flags.contains(OffloadMappingFlags::TARGET_PARAM))
+            .count()
+    }
+
+    /// Which of those parameters carries the variable at this position among the operands. The
+    /// planner chooses their order, which a kernel that is compiled elsewhere must follow.
+    pub fn kernel_parameter_of(&self, operand: usize) -> Option<usize> {
+        self.capture_of(operand)?.parameter.filter(|_| self.kind == DirectiveKind::Target)
+    }
+
+    /// Whether each thread of the kernel gets a copy of `variable`, as of a firstprivate scalar.
+    /// OpenMP has the threads share one, which shows if they update it atomically.
+    pub fn is_copied_per_thread(&self, variable: &Variable) -> bool {
+        self.capture_of(variable.id.index).is_some_and(|capture| {
+            matches!(capture.passing, Passing::Value(_))
+                || capture.passing.needs_no_parameter()
+                || self.realigned_bytes(capture.passing).is_some()
+        })
+    }
+
+    fn capture_of(&self, operand: usize) -> Option<&CapturePlan> {
+        let found = self.captures.binary_search_by_key(&operand, |capture| capture.variable.index);
+        Some(&self.captures[found.ok()?])
+    }
+
+    /// Whether the kernel runs on many threads.
+    pub fn is_parallel(&self) -> bool {
+        self.launch.grid.is_some()
+    }
+
+    /// The `thread_limit`, if it is a constant.
+    pub fn thread_limit(&self) -> Option<i64> {
+        self.launch.grid.as_ref()?.threads.as_constant().filter(|&limit| limit > 0)
+    }
+}
+
+/// The clauses that say where a directive runs, whether, and on how many threads.
+#[derive(Clone, Debug)]
+pub(crate) struct Launch {
+    pub device: Option<Quantity>,
+    pub condition: Option<Quantity>,
+    pub grid: Option<Grid>,
+}
+
+/// The size of a parallel launch. Zero leaves a choice to the runtime.
+#[derive(Clone, Debug)]
+pub(crate) struct Grid {
+    pub teams: Quantity,
+    pub threads: Quantity,
+    pub trip_count: Quantity,
+}

@@ -1,0 +1,37 @@
+//! Records what happens to each struct's bytes, for pictures of a plan.
+
+use rustc_hash::FxHashMap;
+
+use super::range::Range;
+use crate::plan::data::{FollowedPointer, Footprint, Listed, Quantity};
+
+/// Adds those of one scope's ranges.
+pub(super) fn add(footprints: &mut Vec<Footprint>, ranges: &[Range]) {
+    let mut positions = FxHashMap::default();
+    for range in ranges {
+        let Some(owner) = range.owner else { continue };
+        let within = |start: Quantity, size: u64| {
+            start.beyond(owner.offset).map(|start| start as u64..start as u64 + size)
+        };
+        let exact = range.size.as_constant().and_then(|size| within(range.start, size as u64));
+        // Of a section with run-time bounds, only the array that it lies in is known.
+        let array = || range.member_array.and_then(|array| within(array.offset, array.size?));
+        let Some(bytes) = exact.or_else(array) else { continue };
+        let at = *positions.entry((range.object.base, owner.offset)).or_insert_with(|| {
+            let (listed, pointers) = Default::default();
+            footprints.push(Footprint { item: range.item, ty: owner.ty, listed, pointers });
+            footprints.len() - 1
+        });
+        footprints[at].listed.push(Listed { bytes, motion: range.request.motion });
+    }
+    for range in ranges {
+        let Some(pointer) = &range.object.holder else { continue };
+        if let Some(owner) = pointer.owner
+            && let Some(&at) = positions.get(&(pointer.object.base, owner.offset))
+            && let Some(offset) = pointer.offset.beyond(owner.offset)
+        {
+            let pointer = FollowedPointer { offset: offset as u64, pointee: range.item };
+            footprints[at].pointers.push(pointer);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Runs the stages in order.
+
+use super::data::Plan;
+use super::input::Input;
+use super::report::Report;
+use super::{check, encode, expand, merge, verify};
+use crate::abi::TargetRuntime;
+use crate::clause::{Directive, Mapper, Mappers};
+use crate::error::{Errors, Result};
+use crate::layout::Types;
+
+/// Plans directives for one table of types and one runtime.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Planner<'a> {
+    types: &'a Types,
+    mappers: Option<&'a Mappers>,
+    runtime: TargetRuntime,
+    unified_memory: bool,
+}
+
+impl<'a> Planner<'a> {
+    /// A planner for the newest runtime, with no mappers.
+    pub fn new(types: &'a Types) -> Self {
+        Self { types, mappers: None, runtime: TargetRuntime::default(), unified_memory: false }
+    }
+
+    /// The mappers that are visible.
+    pub fn mappers(self, mappers: &'a Mappers) -> Self {
+        Self { mappers: Some(mappers), ..self }
+    }
+
+    /// The runtime that the code will run on.
+    pub fn runtime(self, runtime: impl Into<TargetRuntime>) -> Self {
+        Self { runtime: runtime.into(), ..self }
+    }
+
+    /// Whether the program `requires unified_shared_memory`.
+    pub fn unified_memory(self, unified_memory: bool) -> Self {
+        Self { unified_memory, ..self }
+    }
+
+    /// Checks a directive and plans it.
+    pub fn plan(&self, directive: &Directive) -> Result<Plan, Errors> {
+        let (input, mut report) = (self.input(directive), Report::new(directive.span.clone()));
+        let items = check::directive(input, &mut report);
+        let expanded = expand::directive(input, &items, &mut report);
+        let merged = merge::directive(input, expanded, &mut report);
+        report.finish()?;
+        let plan = encode::directive(input, merged)?;
+        debug_assert_eq!(verify::plan(&plan), Ok(()), "in {plan}");
+        Ok(plan)
+    }
+
+    /// Checks a mapper's declaration, which planning does only for those that are used. Declare it
+    /// first, if it may refer to itself.
+    pub fn check_mapper(&self, mapper: &Mapper) -> Result<(), Errors> {
+        let mut report = Report::new(mapper.span.clone());
+        expand::mapper_alone(self.input(&Directive::data()), mapper, &mut report);
+        report.finish()
+    }
+
+    fn input(&self, directive: &'a Directive) -> Input<'a> {
+        let Self { types, mappers, runtime, unified_memory } = *self;
+        Input { directive, types, mappers, runtime, unified_memory }
+    }
+}
+
+impl Directive {
+    /// Plans the directive with a default [`Planner`].
+    pub fn plan(&self, types: &Types) -> Result<Plan, Errors> {
+        Planner::new(types).plan(self)
+    }
+}

@@ -81,9 +81,9 @@ impl Adapter<'_> {
     /// The pieces of an array that has a mapper were made before the entry for their block.
     fn share_counting_flags(&mut self) {
         let mut by_item = FxHashMap::default();
-        for head in self.entries.iter().filter(|entry| !entry.is_member()) {
-            for &item in &head.items {
-                *by_item.entry(item).or_insert(Flags::empty()) |= head.flags & COUNTING;
+        for combined in self.entries.iter().filter(|entry| !entry.is_member()) {
+            for &item in &combined.items {
+                *by_item.entry(item).or_insert(Flags::empty()) |= combined.flags & COUNTING;
             }
         }
         for member in self.entries.iter_mut().filter(|entry| entry.is_member()) {

@@ -19,6 +19,8 @@ demo:
 	@printf '\n== Its plans\n\n' && $(MINICC) --emit plan $(DEMO)
 	@printf '\n== Its output\n\n' && OMP_TARGET_OFFLOAD=mandatory $(MINICC) -O2 --run $(DEMO)
 
+# tests/support sets this too, but doc tests do not link it.
+test: export XDG_DATA_HOME = $(abspath $(CARGO_TARGET_DIR))/debug/data
 test:
 	.ci/setup test
 	$(MAKE) install-for-tests
@@ -62,8 +64,9 @@ bench-c-api:
 	$(CARGO) bench --locked --package omp-map-api-bench --features criterion --bench c_api
 
 # A folder that runs the cases and workloads on a machine with an NVIDIA GPU; see docs/gpus.md.
+# A debug minicc will do: build.rs optimises the runtime in every profile.
 bundle:
-	.ci/setup test
+	.ci/setup bundle
 	$(CARGO) build --locked --workspace --bin minicc
 	rm -rf $(CARGO_TARGET_DIR)/gpu-bundle
 	tests/hardware/pack $(MINICC) $(CARGO_TARGET_DIR)/gpu-bundle examples/hash_map.c \

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::merger::Merger;
 use crate::error::error;
 use crate::plan::data::{Quantity, Size};
-use crate::plan::expand::Range;
+use crate::plan::expand::{Marks, Range};
 
 /// What decides whether two ranges of one object belong together.
 #[derive(PartialEq, Eq, Hash)]
@@ -89,7 +89,16 @@ impl Merger<'_> {
         known.sort_unstable_by_key(|each| (each.origin, each.low, Reverse(each.high), each.group));
         let mut latest = None::<Hull>;
         for next in known {
+            let deletes = |each: Hull| {
+                groups[each.group].iter().any(|range| range.request.marks.contains(Marks::DELETE))
+            };
             match latest.filter(|outer| outer.origin == next.origin && next.low < outer.high) {
+                // The outer range may reach other blocks, which are only to be released.
+                Some(outer)
+                    if next.high <= outer.high
+                        && deletes(next)
+                        && !deletes(outer)
+                        && !self.input.is_stock() => {}
                 Some(outer) if next.high <= outer.high => {
                     let inner = std::mem::take(&mut groups[next.group]);
                     groups[outer.group].extend(inner);

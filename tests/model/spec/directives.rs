@@ -97,8 +97,12 @@ impl Environment {
             if self.splits(range) {
                 let own = mapping.pieces.iter().filter(|piece| overlap(range, &piece.bytes));
                 // What is implicit makes do with the present parts, and the pointers to its pointees.
-                let explicit = own
-                    .filter(|piece| !piece.is_implicit || mapping.followed.contains(&piece.bytes));
+                let explicit = own.filter(|piece| match mapping.followed.contains(&piece.bytes) {
+                    true => {
+                        mapping.pieces.iter().any(|p| p.origin.pointer == Some(piece.bytes.start))
+                    }
+                    false => !piece.is_implicit,
+                });
                 needed.extend(explicit.flat_map(|piece| self.absent_parts(&piece.bytes)));
                 optional.push(range);
             } else {

@@ -100,15 +100,6 @@ impl Mapping {
             ..
         } = Pieces::of(world, construct)?;
         clip_implicit(&mut pieces, device)?;
-        // Only the variable itself may be present in part.
-        let pointees = pieces.iter().filter(|piece| piece.is_implicit && piece.origin.depth > 0);
-        if pointees
-            .map(|piece| &piece.bytes)
-            .chain(&with_mapped_members)
-            .any(|own| device.splits(own))
-        {
-            return None;
-        }
 
         let filled = || pieces.iter().filter(|piece| !piece.bytes.is_empty());
         let held =
@@ -121,6 +112,13 @@ impl Mapping {
             shared.chain(filled().map(|piece| &piece.bytes)).cloned().collect();
         storage.sort_by_key(|range| (range.start, !range.end));
         storage.dedup_by(|later, earlier| contains(earlier, later));
+
+        // Only an implicit variable itself may be present in part, and not what its mapper leads to.
+        let pointees = filled().filter(|piece| piece.is_implicit && piece.origin.depth > 0);
+        let mut undivided = pointees.map(|piece| &piece.bytes).chain(&with_mapped_members);
+        if undivided.any(|own| storage.iter().any(|all| overlap(all, own) && device.splits(all))) {
+            return None;
+        }
 
         let on_target = pieces.iter().filter(|_| construct.kind == DirectiveKind::Target);
         let by_base = hulls(on_target.map(|piece| (piece.origin.base, piece)));

@@ -153,8 +153,10 @@ pub fn add_pointers_with_room(requests: &mut Requests, environment: &Environment
     let count = requests.maps.len();
     for attach in &requests.attaches {
         let bytes = Bytes::at(attach.pointer, POINTER);
-        if environment.find(bytes).is_none() && environment.neighbour_with_room(bytes).is_some() {
-            requests.maps.push(Map { bytes, base: bytes.begin, ty: MapType::TO, name: Name(0) });
+        if environment.find(bytes).is_none()
+            && let Some(neighbour) = environment.neighbour_with_room(bytes)
+        {
+            requests.maps.push(Map { bytes, base: neighbour.base, ty: MapType::TO, name: Name(0) });
         }
     }
     if requests.maps.len() > count {

@@ -141,12 +141,18 @@ const OF_THREADS: [Meeting; 5] = [
 
 pub const COPY_ROWS: &str = "the kernel that copies rows";
 
-/// Those that enough sequences must have. Under unified memory too little is present for that.
-pub fn required(setup: Setup) -> Vec<&'static str> {
-    let directives = OF_DIRECTIVES.iter().filter(|_| !setup.is_unified).map(|feature| feature.0);
-    let clang = OF_CLANG.iter().filter(|_| setup.company.clang).map(|feature| feature.0);
-    let threads = OF_THREADS.iter().filter(|_| setup.company.threads).map(|meeting| meeting.0);
-    directives.chain(clang).chain(threads).chain(setup.has_copy_rows.then_some(COPY_ROWS)).collect()
+/// Those that so many sequences must have. Under unified memory too little is present for that.
+pub fn required(setup: Setup, sequences: u64) -> Vec<&'static str> {
+    let mut all = Vec::new();
+    if sequences >= 400 && !setup.is_unified {
+        all.extend(OF_DIRECTIVES.map(|feature| feature.0));
+        all.extend(OF_CLANG.iter().filter(|_| setup.company.clang).map(|feature| feature.0));
+        all.extend(setup.has_copy_rows.then_some(COPY_ROWS));
+    }
+    if sequences >= 150 && setup.company.threads {
+        all.extend(OF_THREADS.map(|meeting| meeting.0));
+    }
+    all
 }
 
 pub fn features(

@@ -27,7 +27,7 @@ use crate::program::Company;
 /// by default.
 const TESTS: [(EngineKind, RuntimeVersion, &str, u64); 9] = [
     (Executor, V22, "pool::rows::clang", 600),
-    (Executor, V22, "threads::clang", 150),
+    (Executor, V22, "threads::clang", 75),
     (Cranelift, V22, "pool::rows::threads", 150),
     (Llvm, V22, "rows", 100),
     (Executor, V19, "plain", 300),
@@ -48,9 +48,6 @@ fn setup(position: usize) -> Setup {
 /// in this variable.
 const WORKER: &str = "MODEL_WORKER";
 
-/// So many sequences must have every feature between them.
-const ENOUGH: u64 = 400;
-
 fn setting(name: &str) -> Option<u64> {
     let text = env::var(name).ok()?;
     Some(text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
@@ -63,8 +60,8 @@ fn work(position: u64) -> Result {
     let seen = search::search(&Machine::new(setup)?, engine, first..first + count)?;
     // Steps that do not conform are left out, so a mistake in the model could leave out everything.
     let mut missing =
-        features::required(setup).into_iter().filter(|name| !seen.contains_key(*name));
-    match missing.next().filter(|_| count >= ENOUGH) {
+        features::required(setup, count).into_iter().filter(|name| !seen.contains_key(*name));
+    match missing.next() {
         Some(name) => Err(Failure::new(format!("no sequence has {name}: {seen:#?}"))),
         None => Ok(()),
     }

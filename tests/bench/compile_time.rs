@@ -32,7 +32,7 @@ pub fn against_clang(rounds: usize) -> Result {
     table::start("Time to compile at -O0, device code included", &columns);
     for (count, rounds) in [(1_000, rounds), (10_000, rounds.div_ceil(3))] {
         fs::write(&source, inputs::functions(count))?;
-        let costs = measure(Compiler::ALL.map(|compiler| compile(compiler, &source)), rounds)?;
+        let costs = measure(Compiler::TIMED.map(|compiler| compile(compiler, &source)), rounds)?;
         let [clang, llvm, cranelift] = costs.each_ref().map(|c| table::time(median(&c.times)));
         let ratio = |ours: usize| Spread::of_ratios(&costs[0].times, &costs[ours].times);
         table::row(&[&count, &clang, &llvm, &cranelift, &ratio(1), &ratio(2)]);
@@ -41,7 +41,7 @@ pub fn against_clang(rounds: usize) -> Result {
     const COUNT: usize = 1_000;
     fs::write(&source, inputs::functions(COUNT))?;
     let mut objects = Vec::new();
-    for compiler in Compiler::ALL {
+    for compiler in Compiler::TIMED {
         run(&mut compile(compiler, &source))?.success()?;
         objects.push(fs::read(source.with_extension("o"))?);
     }

@@ -1,74 +1,111 @@
-//! What one step of each workload asks of the runtime, which does not depend on the machine.
+//! What one step of each workload asks of the stand-in CUDA driver, and what a GPU would charge.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use omp_map_tests::{Program, Result, StandIns, root, run, stem};
+use omp_map_tests::{Counts, Program, Result, StandIns, run, stem, with_driver};
 
-use crate::compilers::Compiler;
-use crate::speed::build_with_clang;
-use crate::table;
+use crate::compilers::{Compiler, clang_for_gpu};
+use crate::speed::{build_if_right, is_headline, print_mean, time_per_step};
+use crate::{prices, table};
 
-struct Counts {
-    entries: u64,
-    copies: usize,
-    /// What the program took from the heap for its first list, per entry.
-    heap_per_entry: u64,
+const GPU: &str = "sm_90";
+
+const ONE_STEP_PER_ARGUMENT: &str = "
+int main(int steps, char **arguments) {
+  setup();
+  for (int i = 0; i < steps; i++) step();
+  return !check(steps);
+}
+";
+
+/// One compiler's program for a workload.
+struct Step {
+    counts: Counts,
+    /// In nanoseconds.
+    modelled: f64,
 }
 
 pub fn report(workloads: &[PathBuf]) -> Result {
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC"]).arg(root().join("tests/bench/count_entries.c"));
-    let counter = Program::build_with(&mut cc)?;
-
-    // A workload takes its driver from its own folder.
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("workload.h"), include_str!("one_step.h"))?;
-    let copy = folder.path().join("workload.c");
-
-    let (drivers, gpu) = (StandIns::build()?, "gfx90a".parse()?);
+    let drivers = StandIns::build()?;
     let columns = [
         "workload",
-        "entries, Clang",
-        "entries",
-        "copies, Clang",
-        "copies",
-        "GPU driver copies, in + out",
-        "heap bytes per entry",
+        "allocations",
+        "copies in",
+        "copies back",
+        "of those, pageable",
+        "launches",
+        "waits",
+        "bytes",
     ];
-    table::start("Work per step", &columns);
+    table::start("Calls of the CUDA driver per step: Clang 22 → omp-map", &columns);
+    let mut steps = Vec::new();
     for source in workloads {
-        fs::copy(root().join(source), &copy)?;
-        let count = |compiler| count(compiler, &copy, &counter);
-        let ours = count(Compiler::Llvm)?;
-        let [entries, copies] = if build_with_clang(source).is_some() {
-            let clang = count(Compiler::Clang)?;
-            [clang.entries.to_string(), clang.copies.to_string()]
-        } else {
-            ["wrong", "wrong"].map(String::from)
+        let [clang, ours] = [Compiler::Clang, Compiler::Llvm].map(|c| step(&drivers, c, source));
+        let (clang, ours) = (clang?, ours?.expect("only Clang's program may fail"));
+        let cell = |names: &[&str]| {
+            let sum = |step: &Step| names.iter().map(|&name| step.counts[name]).sum::<i64>();
+            let clang = clang.as_ref().map_or("fails".into(), |step| sum(step).to_string());
+            format!("{clang} → {}", sum(&ours))
         };
-        let step = drivers.counts_per_step(source, gpu)?;
-        let driver = format!("{} + {}", step["copies_in"], step["copies_out"]);
-        let heap = ours.heap_per_entry;
         table::row(&[
             &stem(source),
-            &entries,
-            &ours.entries,
-            &copies,
-            &ours.copies,
-            &driver,
-            &heap,
+            &cell(&["allocations", "pinned_allocations"]),
+            &cell(&["copies_in"]),
+            &cell(&["copies_out"]),
+            &cell(&["pageable_copies_out"]),
+            &cell(&["launches"]),
+            &cell(&["waits"]),
+            &cell(&["bytes_in", "bytes_out"]),
         ]);
+        steps.push((source, clang, ours));
     }
+
+    let columns = ["workload", "Clang 22", "omp-map", "faster", "Clang 22, model ÷ measured"];
+    table::start("Modelled time per step on an H200", &columns);
+    let mut headline = Vec::new();
+    for (source, clang, Step { modelled: ours, .. }) in steps {
+        let workload = stem(source);
+        let Some(Step { modelled: clang, .. }) = clang else {
+            table::row(&[&workload, &"fails", &table::time(ours), &"", &""]);
+            continue;
+        };
+        let error = prices::measured_with_clang(&workload).map(|real| clang / real);
+        table::row(&[
+            &workload,
+            &table::time(clang),
+            &table::time(ours),
+            &format!("{:.1}×", clang / ours),
+            &error.map_or(String::new(), |error| format!("{error:.2}")),
+        ]);
+        headline.extend(is_headline(source).then_some(clang / ours));
+    }
+    print_mean("modelled, of the main workloads", &headline);
     Ok(())
 }
 
-fn count(compiler: Compiler, source: &Path, counter: &Program) -> Result<Counts> {
-    let program = compiler.build(source)?;
-    let outcome = run(program.command().env("LD_PRELOAD", counter.path()))?.success()?;
-    let numbers: Vec<u64> = outcome.stdout.split_whitespace().flat_map(str::parse).collect();
-    outcome.require(numbers.len() == 2, "two numbers from count_entries.c")?;
-    let copies = outcome.stderr.matches("Copying data from").count();
-    Ok(Counts { entries: numbers[0], copies, heap_per_entry: numbers[1] })
+/// The third step, when the pools are warm. Clang has none where its program fails.
+fn step(drivers: &StandIns, compiler: Compiler, workload: &Path) -> Result<Option<Step>> {
+    let on_host_plugin = match compiler {
+        Compiler::Clang => build_if_right(compiler, workload),
+        _ => Some(compiler.build(workload)?),
+    };
+    let Some(on_host_plugin) = on_host_plugin else { return Ok(None) };
+
+    let ((_folder, source), gpu) = (with_driver(workload, ONE_STEP_PER_ARGUMENT)?, GPU.parse()?);
+    let program = if compiler == Compiler::Clang {
+        let program = Program::build_with(clang_for_gpu(GPU)?.arg(&source))?;
+        let to_ir = ["--offload-device-only", "-S", "-emit-llvm", "-o-"];
+        let ir = run(clang_for_gpu(GPU)?.args(to_ir).arg(&source))?.success()?.stdout;
+        drivers.add_twin(&program.path(), gpu, &ir)?;
+        program
+    } else {
+        drivers.build_program(&source, &[gpu], &["-O2"])?
+    };
+    let (_, before) = drivers.run_pooled(program.command().arg("second"), gpu)?;
+    let (_, mut counts) = drivers.run_pooled(program.command().args(["second", "third"]), gpu)?;
+    counts.iter_mut().for_each(|(name, count)| *count -= before[name]);
+
+    // The host's own work comes on top, and is most of a deep copy.
+    let modelled = prices::of(&counts) + time_per_step(&on_host_plugin)?;
+    Ok(Some(Step { counts, modelled }))
 }

@@ -1,13 +1,16 @@
 //! The benchmark report, as Markdown. `make bench` builds the release minicc and runs this.
 
 mod chart;
+mod cliffs;
 mod compile_time;
 mod compilers;
 mod counts;
 mod growth;
+mod prices;
 mod speed;
 mod statistics;
 mod table;
+mod throughput;
 
 use clap::{Parser, ValueEnum};
 use omp_map_tests::{Result, c_files, stem};
@@ -16,7 +19,7 @@ use omp_map_tests::{Result, c_files, stem};
 struct Options {
     /// The sections to run [default: all]
     sections: Vec<Section>,
-    /// Only the workloads and shapes of data whose names contain this; the chart is left alone
+    /// Only the workloads, shapes and cliffs whose names contain this; the chart is left alone
     #[arg(long, default_value = "")]
     only: String,
     /// How often each program is measured
@@ -31,10 +34,14 @@ struct Options {
 enum Section {
     /// Time per step of each workload, against Clang
     Speed,
-    /// Entries, copies and heap bytes per step of each workload
+    /// Calls of the CUDA driver per step of each workload, and their modelled time on a GPU
     Counts,
-    /// Time per element of deep copies, from 10,000 to a million elements
+    /// Time per element of deep copies, from 10,000 to a million elements, and host memory
     Growth,
+    /// Programs that could easily be slow, against plain twins
+    Cliffs,
+    /// Steps per second of two threads with separate data, against one
+    Throughput,
     /// Time to compile, and size of the output, against Clang
     CompileTime,
     /// Time and memory to compile an input ten times as large
@@ -59,6 +66,8 @@ fn main() -> Result {
             }
             Section::Counts => counts::report(&workloads)?,
             Section::Growth => growth::report(&only)?,
+            Section::Cliffs => cliffs::report(&only)?,
+            Section::Throughput => throughput::report(rounds.div_ceil(2))?,
             Section::CompileTime => compile_time::against_clang(rounds)?,
             Section::Threads => compile_time::threads(rounds)?,
             Section::Scaling => compile_time::scaling(rounds.div_ceil(3))?,

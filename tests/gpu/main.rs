@@ -1,7 +1,9 @@
 //! minicc's programs on GPUs: the real tools and plugins, over stand-in drivers.
 
 mod bundle;
+mod costs;
 mod devices;
+mod memory;
 mod output;
 mod programs;
 
@@ -34,7 +36,7 @@ fn archs<const N: usize>(names: [&str; N]) -> [Arch; N] {
 
 fn main() -> Result<std::process::ExitCode> {
     let mut trials = Trials { drivers: Arc::new(StandIns::build()?), list: Vec::new() };
-    for add in [programs::add, devices::add, output::add, bundle::add] {
+    for add in [programs::add, costs::add, memory::add, devices::add, output::add, bundle::add] {
         add(&mut trials);
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials.list).exit_code())

@@ -19,13 +19,7 @@ pub fn add(trials: &mut Trials) {
     for (name, options) in forms {
         trials.add(format!("snapshots::{name}"), move |_| {
             let outcome = run(minicc().args(options).arg(SAXPY))?.success()?;
-            // The routines that a launch calls are the same for every device, and have other snapshots.
-            let shown: Vec<_> = outcome
-                .stdout
-                .split("\n\n")
-                .take_while(|part| !part.contains("define internal"))
-                .collect();
-            let shown = without_copy_rows(shown.join("\n\n"));
+            let shown = without_copy_rows(outcome.stdout);
             assert_snapshot("gpu", name, Some(Path::new(SAXPY)), &shown);
             Ok(())
         });

@@ -31,19 +31,20 @@ pub fn add(trials: &mut Trials) {
         let program = drivers.build_program(Path::new(HASH_MAP), &gpus, &options)?;
         drivers.run(&mut program.command(), gpus[0]).map(drop)
     });
-    trials.add("copies::wide_struct", |drivers| copies(drivers, "wide_struct", [2, 1]));
-    trials.add("copies::flat_resident", |drivers| copies(drivers, "flat_resident", [0, 0]));
 }
 
 /// Each program is assembled for all four processors. To save time the programs take turns among
 /// the host's back ends, the optimisation levels, and the processors that are present.
+/// One GPU pools its memory. The other does not, so that a stale pointer faults.
 fn runs(drivers: &StandIns, source: &Path, turn: usize) -> Result {
     let options = ["--backend", BACKENDS[turn % 2], ["-O0", "-O2"][turn / 2 % 2]];
     let mut all = archs(["sm_80", "gfx90a", "sm_90", "gfx942"]);
     all.rotate_left(turn / 4 % 2 * 2);
     let program = drivers.build_program(source, &all, &options)?;
-    for &arch in &all[2..] {
-        let (outcome, _) = drivers.run(&mut program.command(), arch)?;
+    let mut ways = [StandIns::run, StandIns::run_pooled];
+    ways.rotate_left(turn / 8 % 2);
+    for (&arch, run) in all[2..].iter().zip(ways) {
+        let (outcome, _) = run(drivers, &mut program.command(), arch)?;
         let is_time = source.starts_with("tests/workloads")
             && outcome.stdout.trim_end().parse::<u64>().is_ok();
         outcome.require(
@@ -52,18 +53,4 @@ fn runs(drivers: &StandIns, source: &Path, turn: usize) -> Result {
         )?;
     }
     Ok(())
-}
-
-fn copies(drivers: &StandIns, workload: &str, [most_in, most_out]: [i64; 2]) -> Result {
-    let source = Path::new("tests/workloads").join(workload).with_extension("c");
-    archs(["sm_90", "gfx90a"]).into_iter().try_for_each(|arch| {
-        let step = drivers.counts_per_step(&source, arch)?;
-        let is_frugal = step["copies_in"] <= most_in && step["copies_out"] <= most_out;
-        let is_warm = step["allocations"] + step["pinned_allocations"] + step["peak_bytes"] == 0;
-        assert!(
-            is_frugal && is_warm && step["launches"] == 1 && step["waits"] == 1,
-            "{arch}: {step:?}"
-        );
-        Ok(())
-    })
 }

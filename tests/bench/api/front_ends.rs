@@ -12,8 +12,8 @@ mod table;
 use std::time::Instant;
 
 use omp_map::clause::MapType::{From, Release, To, ToFrom};
-use omp_map::clause::{Descriptor, Directive, MapType, Mappers, Subscript};
-use omp_map::layout::{CHAR, DOUBLE, Field, Pointee, Record, SIZE, TypeId, Types};
+use omp_map::clause::{Descriptor, Directive, Iteration, MapType, Mappers, Subscript};
+use omp_map::layout::{CHAR, DOUBLE, Field, Pointee, Record, SIZE, Scalar, TypeId, Types};
 use omp_map::plan::{Plan, Planner};
 use support::{Device, Result};
 
@@ -139,8 +139,40 @@ fn descriptors() -> Result {
     Ok(())
 }
 
+/// `map(iterator(i = 0:n), MAP_TYPE: a[i])`, where each `a[i]` is a descriptor.
+fn each_descriptor(mut directive: Directive, map_type: MapType) -> Result<Plan> {
+    let mut types = Types::host()?;
+    let ty = Descriptor::cfi_type(&mut types, DOUBLE, 1)?;
+    let (all, n) =
+        (directive.value("a", types.pointer_to(ty)?), directive.operand("n", Scalar::I64));
+    let i = Iteration::new("i", 0, &n, 1);
+    let a = Descriptor::cfi(&all.index(i.value()), 1)?;
+    Ok(directive.map_array(map_type.iterate([i]), &a, a.elements()).plan(&types)?)
+}
+
+fn iterated_descriptors() -> Result {
+    let columns = ["descriptors", "launch, absent", "each", "launch, present", "each"];
+    table::start("Descriptors under an iterator", &columns);
+    let launch = each_descriptor(Directive::target(), ToFrom)?;
+    for count in [100, 4_000, 40_000] {
+        let mut arrays = vec![vec![1.0; 4]; count];
+        let describe = |array: &mut Vec<f64>| [array.as_mut_ptr() as u64, 8, 0, 1, 4, 8];
+        let mut all: Vec<_> = arrays.iter_mut().map(describe).collect();
+        let operands = [all.as_mut_ptr() as u64, count as u64];
+        let [absent] = best([&mut || run(&launch, &operands)])?;
+        run(&each_descriptor(Directive::enter_data(), To)?, &operands)?;
+        let [present] = best([&mut || run(&launch, &operands)])?;
+        run(&each_descriptor(Directive::exit_data(), Release)?, &operands)?;
+        let times =
+            [absent, absent / count as f64, present, present / count as f64].map(table::time);
+        table::row(&[&count, &times[0], &times[1], &times[2], &times[3]]);
+    }
+    Ok(())
+}
+
 fn main() -> Result {
     deriving()?;
     deep_copies()?;
-    descriptors()
+    descriptors()?;
+    iterated_descriptors()
 }

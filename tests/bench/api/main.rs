@@ -1,7 +1,7 @@
 //! The cost of one directive through the Rust API, beside LLVM's OpenMPIRBuilder.
 //!
-//! An emitting benchmark times the directives of a fresh module, whose shared routines are thereby
-//! included. Making and dropping the module and its empty functions is left out.
+//! An emitting benchmark times the directives of a fresh module. Making and dropping the module and
+//! its empty functions is left out.
 
 use std::hint::black_box;
 use std::process::Command;
@@ -79,7 +79,7 @@ fn llvm_module(source: &Source) -> Duration {
     elapsed
 }
 
-/// Like the others this ends with IR, except that Cranelift compiles the shared routines at once.
+/// Like the others, this ends with IR.
 fn cranelift_module(source: &Source) -> Duration {
     let flags = settings::Flags::new(settings::builder());
     let isa = cranelift_native::builder().unwrap().finish(flags).unwrap();

@@ -1,12 +1,15 @@
 /* The driver of every shape of data. A shape defines these and includes this file last:
+     DEVICE_BYTES                 what one element, which is one block, takes on the device
      static void build(long n);   makes n elements
      static void enter(void), update_to(void), update_from(void), leave(void);
      static void launch(void);    adds one to a counter inside the last element
      static long counter(void);   reads that counter on the host
    Usage: PROGRAM ELEMENTS ROUNDS. Prints each operation's least processor time, in
-   nanoseconds per element. */
+   nanoseconds per element. Then prints the bytes per element that the first `enter` adds to the
+   process once it is done, and at most, less DEVICE_BYTES: the host plugin's memory is ours too. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 enum { OPERATIONS = 6 };
@@ -20,6 +23,15 @@ static void lap(int operation) {
   start = now;
 }
 
+/* A figure of /proc/self/status. */
+static double bytes_of(const char *name) {
+  FILE *status = fopen("/proc/self/status", "r");
+  char line[256];
+  while (fgets(line, sizeof line, status) && strncmp(line, name, strlen(name)) != 0) {}
+  fclose(status);
+  return 1024 * atof(line + strlen(name));
+}
+
 int main(int argc, char **argv) {
   if (argc != 3) return 2;
   long elements = atol(argv[1]), rounds = atol(argv[2]);
@@ -27,6 +39,14 @@ int main(int argc, char **argv) {
 #ifdef AFTER_BUILDING
   AFTER_BUILDING();
 #endif
+  /* Starting the device takes memory too. */
+#pragma omp target
+  {}
+  double before = bytes_of("VmRSS:");
+  enter();
+  double held = bytes_of("VmRSS:") - before, peak = bytes_of("VmHWM:") - before;
+  leave();
+
   for (int round = 0; round < rounds; round++) {
     start = seconds();
     enter(), lap(0);
@@ -42,5 +62,6 @@ int main(int argc, char **argv) {
   }
   for (int operation = 0; operation < OPERATIONS; operation++)
     printf("%f\n", best[operation] * 1e9 / elements);
+  printf("%f %f\n", held / elements - DEVICE_BYTES, peak / elements - DEVICE_BYTES);
   return 0;
 }

@@ -25,4 +25,5 @@ static void launch(void) {
   rows[count - 1][1]++;
 }
 static long counter(void) { return rows[count - 1][1]; }
+#define DEVICE_BYTES (sizeof *rows + 2 * sizeof(long))
 #include "growth.h"

@@ -29,4 +29,5 @@ static void launch(void) {
   for (struct Node *n = head; n; n = n->next) n->value++;
 }
 static long counter(void) { return last->value; }
+#define DEVICE_BYTES (sizeof(struct Node))
 #include "growth.h"

@@ -27,4 +27,5 @@ static void launch(void) {
   rows[count - 1].sum += rows[0].values[1] + 1;
 }
 static long counter(void) { return rows[count - 1].sum; }
+#define DEVICE_BYTES (sizeof(Row) + 2 * sizeof(long))
 #include "growth.h"

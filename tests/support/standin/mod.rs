@@ -5,7 +5,7 @@ mod twin;
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use omp_map::device::{Arch, Family};
@@ -21,7 +21,7 @@ pub struct StandIns {
 /// How often a driver did each thing in `struct counts` of `tests/drivers/gpu.h`.
 pub type Counts = BTreeMap<String, i64>;
 
-/// The size of the largest block that libomptarget keeps for reuse.
+/// At 0, neither omp-map's runtime nor libomptarget keeps device memory for reuse.
 const POOL_THRESHOLD: &str = "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD";
 
 /// Overwrites freed memory, so that a queued copy from it goes wrong. The cache would skip that.
@@ -74,7 +74,7 @@ impl StandIns {
     /// Makes `command` find four GPUs of each of `archs`, which are of different families.
     pub fn install<'c>(&self, command: &'c mut Command, archs: &[Arch]) -> &'c mut Command {
         let names: Vec<_> = archs.iter().map(|arch| arch.name()).collect();
-        // Without the runtime's pool, each mapping is a block of exactly its own size.
+        // Without the runtime's pool, an allocation is no larger, and lives no longer, than it must.
         command
             .env("LD_LIBRARY_PATH", self.folder.path())
             .env("STANDIN_ARCH", names.join(","))
@@ -89,7 +89,7 @@ impl StandIns {
         Self::run_installed(self.install(command, &[arch]), arch)
     }
 
-    /// Like [`run`](Self::run), but libomptarget pools device memory, as it does by default.
+    /// Like [`run`](Self::run), but device memory is pooled, as it is by default.
     pub fn run_pooled(&self, command: &mut Command, arch: Arch) -> Result<(Outcome, Counts)> {
         Self::run_installed(self.install(command, &[arch]).env_remove(POOL_THRESHOLD), arch)
     }
@@ -123,29 +123,16 @@ impl StandIns {
         }
         Ok(program)
     }
-
-    /// What the driver for `arch` does in the third step of a file of `tests/workloads`, when the
-    /// pools are warm. `peak_bytes` is how much the peak grows.
-    pub fn counts_per_step(&self, workload: &Path, arch: Arch) -> Result<Counts> {
-        // A workload takes its driver from its own folder.
-        let folder = tempfile::tempdir()?;
-        let copy = folder.path().join("workload.c");
-        fs::copy(root().join(workload), &copy)?;
-        fs::write(folder.path().join("workload.h"), ONE_STEP_PER_ARGUMENT)?;
-        let program = self.build_program(&copy, &[arch], &[])?;
-        let (_, before) = self.run_pooled(program.command().arg("second"), arch)?;
-        let (_, after) = self.run_pooled(program.command().args(["second", "third"]), arch)?;
-        Ok(before.into_iter().map(|(name, before)| (name.clone(), after[&name] - before)).collect())
-    }
 }
 
-const ONE_STEP_PER_ARGUMENT: &str = "
-int main(int steps, char **arguments) {
-  setup();
-  for (int i = 0; i < steps; i++) step();
-  return !check(steps);
+/// Copies a file of `tests/workloads` into a new folder, where `driver` is its `workload.h`.
+pub fn with_driver(workload: &Path, driver: &str) -> Result<(TempDir, PathBuf)> {
+    let folder = tempfile::tempdir()?;
+    let copy = folder.path().join("workload.c");
+    fs::copy(root().join(workload), &copy)?;
+    fs::write(folder.path().join("workload.h"), driver)?;
+    Ok((folder, copy))
 }
-";
 
 /// The LLVM module that minicc makes of a C file for `arch`.
 pub fn device_ir(source: &Path, arch: Arch, options: &[&str]) -> Result<String> {

@@ -42,7 +42,7 @@ pub fn write(speedups: &[Speedup]) -> Result {
         writeln!(svg, r##"<path d="M{x:.0} {}V{bottom}" stroke="#ddd"/>"##, TOP - 8)?;
         writeln!(svg, r#"<text x="{x:.0}" y="{y}" text-anchor="middle">{ratio}×</text>"#)?;
     }
-    for (row, Speedup { workload, ratios }) in sorted.into_iter().enumerate() {
+    for (row, Speedup { workload, ratios, .. }) in sorted.into_iter().enumerate() {
         let top = TOP + ROW * row;
         let (end, y) = (LEFT - 8.0, top + 15);
         writeln!(svg, r#"<text x="{end}" y="{y}" text-anchor="end">{workload}</text>"#)?;

@@ -38,7 +38,7 @@ impl Claims {
         self.of_others(thread).any(|ranges| first_overlap(ranges, bytes).is_some())
     }
 
-    /// Whether the requests must wait. An exit also waits for the rest of a block that it may free.
+    /// Whether the requests must wait. An exit also waits for the rest of what it may free.
     pub fn block(
         &self,
         thread: Thread,
@@ -66,7 +66,9 @@ impl Claims {
                 if !is_exit {
                     return map.bytes;
                 }
-                let end = map.bytes.end.max(map.bytes.begin.saturating_add(1));
+                let first =
+                    blocks.advance(map.bytes.begin).filter(|block| block.matches(map.bytes));
+                let end = first.map_or(0, |block| block.bytes.end).max(map.bytes.end);
                 (blocks.overlapping(Bytes { end, ..map.bytes }))
                     .filter(|block| block.count.get() <= 1 || map.ty.has(MapType::DELETE))
                     .fold(map.bytes, |all, block| all.hull(block.bytes))

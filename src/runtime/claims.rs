@@ -71,7 +71,7 @@ impl Claims {
                 let end = first.map_or(0, |block| block.bytes.end).max(map.bytes.end);
                 (blocks.overlapping(Bytes { end, ..map.bytes }))
                     .filter(|block| block.count.get() <= 1 || map.ty.has(MapType::DELETE))
-                    .fold(map.bytes, |all, block| all.hull(block.bytes))
+                    .fold(map.bytes, |all, block| all.hull(environment.rooms.reach(block)))
             });
             let strided = requests.strided.iter().map(|strided| strided.rows.span());
             let attaches = || requests.attaches.iter().chain(&requests.private_attaches);

@@ -76,7 +76,8 @@ impl Schedule {
     ) {
         let (shared, privates) = self.new_blocks.split_at(self.shared_count());
         environment.blocks.insert(shared, |new| new.block.clone());
-        self.claimed.extend(shared.iter().map(|new| new.block.bytes));
+        // A copy in may cross the rest of a new room.
+        self.claimed.extend(shared.iter().map(|new| environment.rooms.reach(&new.block)));
 
         attach::attach(&requests.attaches, environment, &read_pointer, &mut self.scratch);
         let is_due = |block: &Block, ty: MapType| block.is_uncounted() || ty.has(MapType::ALWAYS);

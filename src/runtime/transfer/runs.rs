@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::WINDOW_SPAN;
+use crate::abi::copy_rows::Record;
 use crate::bytes::{Bytes, Rows, first_overlap};
 use crate::device::Direction;
 use crate::request::sort_by_address;
@@ -14,7 +15,7 @@ pub struct Run {
     /// Several only for a single piece, whose gaps cannot be crossed.
     pub rows: Rows,
     pub pieces: Range<usize>,
-    /// How many of the bytes are wanted.
+    /// How many bytes would move if a kernel scattered it: those that are wanted, and records.
     wanted: usize,
     is_large: bool,
 }
@@ -47,7 +48,7 @@ pub fn find(direction: Direction, copies: &Copies, runs: &mut Vec<Run>) {
     let mut written_until = 0;
     for (number, piece) in copies.pieces.iter().enumerate() {
         let span = piece.rows.span();
-        let wanted = piece.rows.first.len() * piece.rows.count;
+        let wanted = piece.rows.first.len() * piece.rows.count + size_of::<Record>();
         if direction == Direction::In && !fresh.contains(span) {
             fresh = first_overlap(&copies.fresh, span).unwrap_or_default();
         }

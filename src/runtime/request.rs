@@ -221,13 +221,14 @@ impl Shape {
     /// `None` if a count is negative or the pieces are too far apart; `Some(None)` if there are none.
     fn new(origin: usize, dimensions: &[Dimension]) -> Option<Option<Self>> {
         let (last, others) = dimensions.split_last()?;
-        let mut len = usize::try_from(last.count.checked_mul(last.stride)?).ok()?;
+        let mut len =
+            usize::try_from(last.count).ok()?.checked_mul(last.stride.try_into().ok()?)?;
         let (mut begin, mut span) = (origin, len);
         let mut axes = Vec::new();
         for &Dimension { offset, count, stride } in others {
             let reach = usize::try_from(count).ok()?.saturating_sub(1);
             let reach = reach.checked_mul(stride.unsigned_abs() as usize)?;
-            begin = begin.wrapping_add_signed(offset.wrapping_mul(stride) as isize);
+            begin = begin.wrapping_add_signed(offset.checked_mul(stride)? as isize);
             begin = begin.wrapping_sub(if stride < 0 { reach } else { 0 });
             span = span.checked_add(reach)?;
             axes.push(Axis { count: count as usize, stride: stride.unsigned_abs() as usize });
@@ -235,7 +236,7 @@ impl Shape {
         if len == 0 || axes.iter().any(|axis| axis.count == 0) {
             return Some(None);
         }
-        begin = begin.wrapping_add_signed(last.offset.wrapping_mul(last.stride) as isize);
+        begin = begin.wrapping_add_signed(last.offset.checked_mul(last.stride)? as isize);
         begin.checked_add(span).filter(|_| span < MAX_LEN)?;
 
         axes.sort_unstable_by_key(|axis| axis.stride);

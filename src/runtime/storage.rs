@@ -36,13 +36,14 @@ pub struct Storage {
     /// The allocations with no lease, oldest first, and their total size.
     idle: Vec<AllocationId>,
     idle_bytes: usize,
-    /// The free parts of chunks, by their address, and by their length and address.
+    /// The free parts of chunks in use, by their address, and by their length and address.
     holes: BTreeMap<usize, Lease>,
     holes_by_len: BTreeSet<(usize, usize)>,
     hole_bytes: usize,
     /// The last part of a chunk to come back. It is not yet a hole, since a directive in a loop
     /// wants just that again.
     latest: Option<Lease>,
+    /// The size of the chunks in use.
     chunk_bytes: usize,
     /// Allocations that the caller must free. A driver may wait for running kernels to do that, so
     /// it is done outside the lock.
@@ -52,47 +53,42 @@ pub struct Storage {
 impl Storage {
     /// Leases a hole, if one is large enough.
     pub fn lease_hole(&mut self, len: usize, align: usize) -> Option<Lease> {
-        if let Some(same) = self
-            .latest
-            .take_if(|latest| latest.bytes.len() == len && latest.bytes.begin % align == 0)
-        {
-            return Some(same);
-        }
         self.settle();
         let &(_, address) = self.holes_by_len.range((with_slack(len, align), 0)..).next()?;
         let hole = self.remove_hole(address);
-        if hole.bytes == self.allocation(hole.allocation).bytes {
-            self.wake(hole.allocation);
-        }
-        let bytes = Bytes::at(address.next_multiple_of(align), len);
-        self.add_hole(Lease { bytes: Bytes { end: bytes.begin, ..hole.bytes }, ..hole });
-        self.add_hole(Lease { bytes: Bytes { begin: bytes.end, ..hole.bytes }, ..hole });
-        Some(Lease { bytes, ..hole })
+        Some(self.cut(hole, len, align))
     }
 
-    /// Leases a hole, in a new chunk if need be.
+    /// Leases a hole, or else the start of an idle or a new chunk.
     pub fn lease(&mut self, len: usize, align: usize, device: &impl Device) -> Option<Lease> {
-        self.lease_hole(len, align).or_else(|| {
+        let is_same =
+            |old: &mut Lease| old.bytes.len() == len && old.bytes.begin.is_multiple_of(align);
+        self.latest.take_if(is_same).or_else(|| self.lease_hole(len, align)).or_else(|| {
             let least = with_slack(len, align);
             let size = if self.is_pooled { CHUNK.max(least) } else { least };
-            let allocation = (self.allocate(size, true, device))
+            let allocation = (self.take_idle(|idle| idle.is_chunk && idle.bytes.len() >= least))
+                .or_else(|| self.allocate(size, true, device))
                 .or_else(|| (least < size).then(|| self.allocate(least, true, device))?)?;
             let bytes = self.allocation(allocation).bytes;
             self.chunk_bytes += bytes.len();
-            self.add_hole(Lease { allocation, bytes });
-            self.rest(allocation);
-            self.lease_hole(len, align)
+            Some(self.cut(Lease { allocation, bytes }, len, align))
         })
+    }
+
+    /// Leases the start of some free memory, and makes holes of the rest.
+    fn cut(&mut self, free: Lease, len: usize, align: usize) -> Lease {
+        let bytes = Bytes::at(free.bytes.begin.next_multiple_of(align), len);
+        self.add_hole(Lease { bytes: Bytes { end: bytes.begin, ..free.bytes }, ..free });
+        self.add_hole(Lease { bytes: Bytes { begin: bytes.end, ..free.bytes }, ..free });
+        Lease { bytes, ..free }
     }
 
     /// Leases an allocation of its own: an idle one that is at most a quarter larger, or a new one.
     pub fn lease_alone(&mut self, len: usize, align: usize, device: &impl Device) -> Option<Lease> {
         let least = with_slack(len, align);
-        let fits = |&id: &AllocationId| {
-            let Allocation { bytes, is_chunk } = self.allocation(id);
+        let idle = self.take_idle(|Allocation { bytes, is_chunk }| {
             !is_chunk && (least..=least + least / 4).contains(&bytes.len())
-        };
-        let idle = self.idle.iter().copied().rfind(fits).inspect(|&id| self.wake(id));
+        });
         let allocation = idle.or_else(|| self.allocate(least, false, device))?;
         let begin = self.allocation(allocation).bytes.begin.next_multiple_of(align);
         Some(Lease { allocation, bytes: Bytes::at(begin, len) })
@@ -128,10 +124,10 @@ impl Storage {
                     lease.bytes = lease.bytes.hull(self.remove_hole(hole.bytes.begin).bytes);
                 }
             }
-            self.add_hole(lease);
             if lease.bytes != whole {
-                return;
+                return self.add_hole(lease);
             }
+            self.chunk_bytes -= whole.len();
         }
         self.rest(lease.allocation);
         if whole.len() > POOL {
@@ -183,6 +179,12 @@ impl Storage {
         self.idle_bytes += self.allocation(id).bytes.len();
     }
 
+    /// The latest to fall idle of those that fit.
+    fn take_idle(&mut self, fits: impl Fn(Allocation) -> bool) -> Option<AllocationId> {
+        let id = self.idle.iter().copied().rfind(|&id| fits(self.allocation(id)));
+        id.inspect(|&id| self.wake(id))
+    }
+
     fn wake(&mut self, id: AllocationId) {
         let position = self.idle.iter().rposition(|&each| each == id);
         self.idle.remove(position.expect("an allocation with no lease is idle"));
@@ -191,14 +193,9 @@ impl Storage {
 
     fn evict(&mut self, id: AllocationId) {
         self.wake(id);
-        let Allocation { bytes, is_chunk } = self.allocation(id);
-        if is_chunk {
-            self.remove_hole(bytes.begin);
-            self.chunk_bytes -= bytes.len();
-        }
+        self.evicted.push(self.allocation(id).bytes.begin);
         self.allocations[id.0 as usize] = None;
         self.unused_ids.push(id);
-        self.evicted.push(bytes.begin);
     }
 
     fn add_hole(&mut self, hole: Lease) {

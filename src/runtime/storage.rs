@@ -54,7 +54,10 @@ impl Storage {
     /// Leases a hole, if one is large enough.
     pub fn lease_hole(&mut self, len: usize, align: usize) -> Option<Lease> {
         self.settle();
-        let &(_, address) = self.holes_by_len.range((with_slack(len, align), 0)..).next()?;
+        let smallest = |least: usize| self.holes_by_len.range((least, 0)..).next().copied();
+        let (_, address) = smallest(len)
+            .filter(|&(size, address)| address.next_multiple_of(align) + len <= address + size)
+            .or_else(|| smallest(with_slack(len, align)))?;
         let hole = self.remove_hole(address);
         Some(self.cut(hole, len, align))
     }

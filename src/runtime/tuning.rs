@@ -22,6 +22,10 @@ pub const POOL: usize = 64 * MIB;
 /// blocks fill holes one by one rather than get a new chunk.
 pub const HOLES: usize = 8 * MIB;
 
+/// Slabs are then no longer than this, so that their survivors stay out of the holes that medium
+/// blocks need. A mebibyte of small blocks then takes 16 transfers, at 1.9 µs each.
+pub const SHORT_SLAB: usize = 64 * KIB;
+
 /// The size of one pinned buffer, and the grain of the device addresses at which one starts.
 pub const WINDOW: usize = 2 * MIB;
 pub const WINDOW_GRAIN: usize = 256 * KIB;

@@ -12,7 +12,7 @@ use crate::environment::{Backing, Environment, Room};
 use crate::fault::{Problem, Result};
 use crate::request::Requests;
 use crate::storage::{GRAIN, Lease, Storage};
-use crate::tuning::{LARGE, SLAB};
+use crate::tuning::{LARGE, SHORT_SLAB, SLAB};
 
 /// What GPU drivers give every allocation, and so what other compilers' kernels may rely on.
 const DRIVER_ALIGN: usize = 256;
@@ -79,6 +79,8 @@ struct Placer<'a, D> {
     device: &'a D,
     blocks: &'a mut [NewBlock],
     fresh: &'a mut Vec<Bytes>,
+    /// The blocks of the slabs that found no place.
+    left_over: Vec<usize>,
 }
 
 impl Schedule {
@@ -99,7 +101,9 @@ impl Schedule {
         }
         let (blocks, fresh) = (&mut self.new_blocks[..], &mut self.inward.fresh);
         let ranks = blocks.iter().fold(0_u8, |all, new| all | 1 << rank(new.ty));
-        let mut placer = Placer { requests, environment, storage, device, blocks, fresh };
+        let most = if storage.is_fragmented() { SHORT_SLAB } else { SLAB };
+        let mut placer =
+            Placer { requests, environment, storage, device, blocks, fresh, left_over: Vec::new() };
 
         let (slab, mut used, mut align) = (&mut self.scratch.slab, 0, GRAIN);
         slab.clear();
@@ -114,15 +118,16 @@ impl Schedule {
                     placer.place_alone(number)?;
                     continue;
                 }
-                if end_of(shape.after(used)) > SLAB {
-                    placer.place_slab(slab, used, align)?;
+                if end_of(shape.after(used)) > most {
+                    placer.place_slab(slab, used, align);
                     (used, align) = (0, GRAIN);
                 }
                 slab.push(number);
                 (used, align) = (end_of(shape.after(used)), align.max(shape.lease_align()));
             }
         }
-        placer.place_slab(slab, used, align)?;
+        placer.place_slab(slab, used, align);
+        placer.place_left_over()?;
         self.inward.fresh.sort_unstable();
         Ok(())
     }
@@ -138,20 +143,27 @@ fn move_into_room(new: &mut NewBlock, environment: &mut Environment) {
 }
 
 impl<D: Device> Placer<'_, D> {
-    /// Places these blocks, which take `len` bytes together, and empties the list.
-    fn place_slab(&mut self, numbers: &mut Vec<usize>, len: usize, align: usize) -> Result {
-        let Some(&first) = numbers.first() else { return Ok(()) };
+    /// Places these blocks, which take `len` bytes together, or leaves them over. Empties the list.
+    fn place_slab(&mut self, numbers: &mut Vec<usize>, len: usize, align: usize) {
+        if numbers.is_empty() {
+            return;
+        }
         let lease = match self.storage.is_fragmented() {
             true => self.storage.lease_hole(len, align),
             false => self.storage.lease(len, align, self.device),
         };
         match lease {
             Some(lease) => self.fill(lease, numbers),
-            None if numbers.len() == 1 => self.place_alone(first)?,
-            None => numbers.iter().try_for_each(|&number| self.place_alone(number))?,
+            None => self.left_over.append(numbers),
         }
         numbers.clear();
-        Ok(())
+    }
+
+    /// The smallest go first, so that they fill old holes and pin no chunk that the others need.
+    fn place_left_over(&mut self) -> Result {
+        let mut numbers = std::mem::take(&mut self.left_over);
+        numbers.sort_by_key(|&number| self.blocks[number].block.bytes.len());
+        numbers.into_iter().try_for_each(|number| self.place_alone(number))
     }
 
     fn place_alone(&mut self, number: usize) -> Result {

@@ -7,7 +7,7 @@ DEMO = examples/demo.c
 
 export PATH := $(CURDIR)/.tools/venv/bin:$(PATH)
 
-.PHONY: demo test snapshots check-install lint bench bench-report bench-api bench-front-ends bench-c-api bundle
+.PHONY: demo test test-runtime snapshots check-install lint bench bench-report bench-api bench-front-ends bench-c-api bundle
 
 # Every build names the whole workspace: a single package has other features, so its
 # dependencies would be compiled a second time.
@@ -24,6 +24,16 @@ test:
 	$(MAKE) install-for-tests
 	$(CARGO) build --locked --workspace
 	$(CARGO) test --locked --workspace --no-fail-fast
+
+# The runtime's own tests under AddressSanitizer, and its locking under loom. Neither build shares
+# anything with the others. The stable toolchain has the sanitizer, behind an unstable option.
+TEST_RUNTIME = $(CARGO) test --locked --package omp-map-rt --config 'profile.dev.package."*".opt-level=0'
+
+test-runtime:
+	RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=address $(TEST_RUNTIME) --target host-tuple \
+	  --target-dir $(CARGO_TARGET_DIR)/sanitizer
+	LOOM_MAX_PREEMPTIONS=$${LOOM_MAX_PREEMPTIONS:-3} RUSTFLAGS='--cfg loom' \
+	  $(TEST_RUNTIME) --target-dir $(CARGO_TARGET_DIR)/loom
 
 snapshots:
 	INSTA_UPDATE=always $(MAKE) test

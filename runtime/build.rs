@@ -2,4 +2,5 @@
 
 fn main() {
     println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libomp_map_rt.so");
+    println!("cargo::rustc-check-cfg=cfg(loom)");
 }

@@ -1,6 +1,11 @@
 //! One device's data environment, and the directives that run on it.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::PoisonError;
+#[cfg(not(loom))]
+use std::sync::{Condvar, Mutex, MutexGuard};
+
+#[cfg(loom)]
+use loom::sync::{Condvar, Mutex, MutexGuard};
 
 use crate::bytes::Bytes;
 use crate::claims::{Claims, Thread};

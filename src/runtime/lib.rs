@@ -20,6 +20,7 @@ mod device;
 #[expect(unsafe_code, reason = "programs call it with raw pointers")]
 mod entry;
 mod environment;
+#[cfg_attr(test, expect(dead_code, reason = "tests keep the system's allocator"))]
 mod fault;
 #[expect(unsafe_code, reason = "it reads and writes the program's memory")]
 mod host;
@@ -29,5 +30,8 @@ mod request;
 mod schedule;
 mod sorted;
 mod storage;
+#[cfg(test)]
+#[path = "../../runtime/tests/mod.rs"]
+mod tests;
 mod transfer;
 mod tuning;

@@ -94,6 +94,7 @@ pub fn is_ahead_of_libomptarget() -> bool {
 }
 
 /// Makes libraries that are loaded later bind to this one, and keeps it loaded.
+#[cfg_attr(test, expect(dead_code, reason = "a test program is not loaded as a library"))]
 pub fn promote_self() {
     own_file().and_then(|file| Handle::open(file, RTLD_NOLOAD | RTLD_GLOBAL | RTLD_NODELETE));
 }

@@ -112,9 +112,16 @@ impl Requests {
             rooms,
             alignments,
         } = self;
-        (maps.clear(), strided.clear(), attaches.clear(), privates.clear());
-        (private_attaches.clear(), arguments.clear(), extents.clear(), shared_bases.clear());
-        (rooms.clear(), alignments.clear());
+        maps.clear();
+        strided.clear();
+        attaches.clear();
+        privates.clear();
+        private_attaches.clear();
+        arguments.clear();
+        extents.clear();
+        shared_bases.clear();
+        rooms.clear();
+        alignments.clear();
     }
 
     /// Takes over a few requests.

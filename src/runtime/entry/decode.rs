@@ -95,7 +95,10 @@ impl Decoder {
         if len > KEPT_ITEMS {
             return;
         }
-        (requests.clear(), schedule.clear(), self.returned_at.clear(), self.visits.clear());
+        requests.clear();
+        schedule.clear();
+        self.returned_at.clear();
+        self.visits.clear();
         _ = KEPT.try_with(|kept| {
             let mut kept = kept.borrow_mut();
             if kept.len() < KEPT_DECODERS {

@@ -26,7 +26,9 @@ pub struct Visits {
 impl Visits {
     pub fn clear(&mut self) {
         if !self.queue.is_empty() {
-            (self.seen.clear(), self.queue.clear(), self.next = 0);
+            self.seen.clear();
+            self.queue.clear();
+            self.next = 0;
         }
     }
 }

@@ -174,24 +174,22 @@ impl Module {
         unsafe fn entries<T>(descriptor: &Descriptor) -> &[T] {
             let len =
                 (descriptor.entries_end.addr() - descriptor.entries_begin.addr()) / size_of::<T>();
-            // SAFETY: as for the caller.
             if len == 0 {
-                &[]
-            } else {
-                unsafe { std::slice::from_raw_parts(descriptor.entries_begin.cast(), len) }
+                return &[];
             }
+            // SAFETY: as for the caller.
+            unsafe { std::slice::from_raw_parts(descriptor.entries_begin.cast(), len) }
         }
         let mut module =
             Self { descriptor: std::ptr::from_ref(descriptor).addr(), ..Self::default() };
         let mut add = |address: usize, size: usize, symbol: *const c_char| match (address, size) {
             (0, _) => {}
-            // SAFETY: a kernel has a name.
-            (_, 0)
-                if unsafe { CStr::from_ptr(symbol) }.to_bytes() == copy_rows::KERNEL.as_bytes() =>
-            {
-                module.copy_rows = Some(address)
+            (_, 0) => {
+                // SAFETY: a kernel has a name.
+                if unsafe { CStr::from_ptr(symbol) }.to_bytes() == copy_rows::KERNEL.as_bytes() {
+                    module.copy_rows = Some(address);
+                }
             }
-            (_, 0) => {}
             _ => module.variables.push(Bytes::at(address, size)),
         };
         // SAFETY: only the newer layout starts with a zero word, and no multiple of its size is 32.

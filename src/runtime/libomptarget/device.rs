@@ -46,7 +46,10 @@ impl Entries {
     }
 
     fn clear(&mut self) {
-        (self.bases.clear(), self.begins.clear(), self.sizes.clear(), self.types.clear());
+        self.bases.clear();
+        self.begins.clear();
+        self.sizes.clear();
+        self.types.clear();
         self.dimensions.clear();
     }
 

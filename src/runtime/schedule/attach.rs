@@ -24,7 +24,9 @@ pub fn attach(
     scratch: &mut Scratch,
 ) {
     let Scratch { resolved, attached, written, .. } = scratch;
-    (resolved.clear(), attached.clear(), written.clear());
+    resolved.clear();
+    attached.clear();
+    written.clear();
     let mut blocks = environment.blocks.iter();
     resolved.extend(requests.iter().filter_map(|&Attach { pointer, pointee, when }| {
         let block = blocks.advance(pointee.begin);

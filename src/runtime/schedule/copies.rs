@@ -36,7 +36,9 @@ pub struct Copies {
 
 impl Copies {
     pub fn clear(&mut self) {
-        (self.pieces.clear(), self.pointers.clear(), self.fresh.clear());
+        self.pieces.clear();
+        self.pointers.clear();
+        self.fresh.clear();
     }
 
     pub fn is_empty(&self) -> bool {

@@ -50,8 +50,12 @@ struct Scratch {
 
 impl Schedule {
     pub fn clear(&mut self) {
-        (self.inward.clear(), self.back.clear(), self.arguments.clear());
-        (self.freed.clear(), self.claimed.clear(), self.new_blocks.clear());
+        self.inward.clear();
+        self.back.clear();
+        self.arguments.clear();
+        self.freed.clear();
+        self.claimed.clear();
+        self.new_blocks.clear();
         self.private_count = 0;
     }
 

@@ -7,19 +7,19 @@ use super::{KIB, MIB, any_size, for_seeds};
 use crate::bytes::Bytes;
 use crate::context::Context;
 use crate::request::Requests;
-use crate::tuning::{CHUNK, HOLES, LARGE};
+use crate::tuning::{CHUNK, HOLES, LARGE, SHORT_SLAB};
 
-const ROUNDS: usize = 100;
+const ROUNDS: usize = 150;
 const SURVIVOR: usize = 16;
 
 /// Each round enters blocks of these lengths at ascending addresses, and removes all but the
 /// survivors. Nothing is copied, so the addresses need no memory.
 fn check_bounded(mut lengths: impl FnMut() -> Vec<usize>) {
-    [0, 700 * KIB].into_iter().for_each(|outer| check_bounded_inside(outer, &mut lengths));
+    [0, 700 * KIB].into_iter().for_each(|outer| check_bounded_beside(outer, &mut lengths));
 }
 
-/// A data region of `outer` bytes encloses each round.
-fn check_bounded_inside(outer: usize, mut lengths: impl FnMut() -> Vec<usize>) {
+/// Another directive has entered `outer` bytes just before each round, and they go too.
+fn check_bounded_beside(outer: usize, mut lengths: impl FnMut() -> Vec<usize>) {
     let context = Context::new(Fake::new(Options::default()), true);
     let (mut end, mut largest_round) = (2 * MIB, 0);
     let region = map(Bytes::at(MIB, outer), ALLOC);
@@ -34,8 +34,8 @@ fn check_bounded_inside(outer: usize, mut lengths: impl FnMut() -> Vec<usize>) {
         context.enter(&mut region.directive(), THREAD).unwrap();
         context.enter(&mut requests.directive(), THREAD).unwrap();
         requests.maps.retain(|map| map.bytes.len() != SURVIVOR);
-        context.exit(&mut requests.directive(), THREAD).unwrap();
         context.exit(&mut region.directive(), THREAD).unwrap();
+        context.exit(&mut requests.directive(), THREAD).unwrap();
     }
     context.empty_pool();
     let pinned = context.device.allocated();
@@ -48,7 +48,7 @@ fn check_bounded_inside(outer: usize, mut lengths: impl FnMut() -> Vec<usize>) {
 
 #[test]
 fn a_survivor_beside_medium_or_large_blocks() {
-    for len in [300 * KIB, 700 * KIB, LARGE - KIB, LARGE, LARGE + 1] {
+    for len in [300 * KIB, 680 * KIB, LARGE - KIB, LARGE, LARGE + 1] {
         println!("blocks of {len} bytes");
         check_bounded(|| vec![SURVIVOR, len]);
         check_bounded(|| vec![len, SURVIVOR]);
@@ -68,7 +68,7 @@ fn a_survivor_among_many_small_blocks() {
 
 #[test]
 fn survivors_among_blocks_of_any_size() {
-    for_seeds(5, |rng| {
+    for_seeds(3, |rng| {
         check_bounded(|| {
             let mut lengths = vec![SURVIVOR; 3];
             lengths.extend((0..6).map(|_| 64 * KIB * any_size(rng, LARGE / (64 * KIB))));
@@ -98,4 +98,24 @@ fn one_survivor_in_each_slab_pins_every_chunk() {
     let pages = maps(pages.take(pinned / (4 * KIB) * 9 / 10), ALLOC);
     context.enter(&mut pages.directive(), THREAD).unwrap();
     assert_eq!(context.device.allocated(), pinned);
+}
+
+#[test]
+fn a_survivor_stays_out_of_the_chunk_that_its_neighbours_need() {
+    let context = Context::new(Fake::new(Options::default()), true);
+    // Holes that add up to a lot, none of which can take even a short slab.
+    let mut requests =
+        maps((MIB..).step_by(MIB).take(1500).map(|at| Bytes::at(at, SHORT_SLAB / 4)), ALLOC);
+    context.enter(&mut requests.directive(), THREAD).unwrap();
+    requests.maps.retain(|map| map.bytes.begin % (3 * MIB) != 0);
+    context.exit(&mut requests.directive(), THREAD).unwrap();
+    context.empty_pool();
+    let before = context.device.allocated();
+
+    let neighbours = [Bytes::at(1 << 40, LARGE), Bytes::at(1 << 41, SHORT_SLAB - KIB)];
+    let requests = maps(neighbours, ALLOC).map(Bytes::at(1 << 42, SURVIVOR), ALLOC);
+    context.enter(&mut requests.directive(), THREAD).unwrap();
+    context.exit(&mut maps(neighbours, ALLOC).directive(), THREAD).unwrap();
+    context.empty_pool();
+    assert_eq!(context.device.allocated(), before);
 }

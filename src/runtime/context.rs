@@ -8,16 +8,24 @@ use crate::device::{Device, Failed, Kernel};
 use crate::environment::Environment;
 use crate::fault::{Fault, Name, Problem, Result};
 use crate::host;
+use crate::observe::Observer;
 use crate::request::Requests;
 use crate::schedule::{self, Schedule};
 use crate::storage::Storage;
 use crate::transfer::Staging;
 
 /// One directive, as one thread runs it.
-#[derive(Debug, Default)]
-pub struct Directive {
+#[derive(Debug)]
+pub struct Directive<O = ()> {
     pub requests: Requests,
     pub schedule: Schedule,
+    pub observer: O,
+}
+
+impl Default for Directive {
+    fn default() -> Self {
+        Self { requests: Requests::default(), schedule: Schedule::default(), observer: () }
+    }
 }
 
 pub struct Context<D> {
@@ -57,41 +65,43 @@ impl<D: Device> Context<D> {
     }
 
     /// The start of `target data`, or `target enter data`.
-    pub fn enter(&self, directive: &mut Directive, thread: Thread) -> Result {
+    pub fn enter(&self, directive: &mut Directive<impl Observer>, thread: Thread) -> Result {
         let state = self.begin(directive, thread, Kind::Data)?;
-        self.finish(state, &mut directive.schedule, thread)
+        self.finish(state, directive, thread)
     }
 
     /// The end of `target data`, or `target exit data`.
-    pub fn exit(&self, Directive { requests, schedule }: &mut Directive, thread: Thread) -> Result {
+    pub fn exit(&self, directive: &mut Directive<impl Observer>, thread: Thread) -> Result {
+        let requests = &mut directive.requests;
         requests.sort();
         let mut state = self.lock_for(requests, thread, true);
         schedule::check_present(requests, &state.environment)?;
-        state.exit(requests, schedule, true);
-        self.finish(state, schedule, thread)
+        state.exit(directive, true, &self.device);
+        self.finish(state, directive, thread)
     }
 
-    pub fn update(
-        &self,
-        Directive { requests, schedule }: &mut Directive,
-        thread: Thread,
-    ) -> Result {
+    pub fn update(&self, directive: &mut Directive<impl Observer>, thread: Thread) -> Result {
+        let Directive { requests, schedule, .. } = directive;
         requests.sort();
         let state = self.lock_for(requests, thread, false);
         schedule::check_present(requests, &state.environment)?;
         schedule.update(requests, &state.environment);
-        self.finish(state, schedule, thread)
+        self.finish(state, directive, thread)
     }
 
     /// Enters, runs the kernel and exits, with a wait after each.
-    pub fn launch(&self, directive: &mut Directive, kernel: &Kernel, thread: Thread) -> Result {
+    pub fn launch(
+        &self,
+        directive: &mut Directive<impl Observer>,
+        kernel: &Kernel,
+        thread: Thread,
+    ) -> Result {
         let state = self.begin(directive, thread, Kind::Launch)?;
-        let Directive { requests, schedule } = directive;
-        self.finish(state, schedule, thread)?;
-        self.device.run(&mut [], &[], Some((kernel, &schedule.arguments)))?;
-        let mut state = self.lock_for(requests, thread, true);
-        state.exit(requests, schedule, true);
-        self.finish(state, schedule, thread)
+        self.finish(state, directive, thread)?;
+        self.device.run(&mut [], &[], Some((kernel, &directive.schedule.arguments)))?;
+        let mut state = self.lock_for(&directive.requests, thread, true);
+        state.exit(directive, true, &self.device);
+        self.finish(state, directive, thread)
     }
 
     /// The same with one wait. Nothing says when the copies in are done, so the claim lasts until
@@ -99,19 +109,19 @@ impl<D: Device> Context<D> {
     /// At most one thread may ever launch so, since it waits for other claims while it has one.
     pub fn launch_alone(
         &self,
-        directive: &mut Directive,
+        directive: &mut Directive<impl Observer>,
         kernel: &Kernel,
         thread: Thread,
     ) -> Result {
         let state = self.begin(directive, thread, Kind::LaunchAlone)?;
-        let (Directive { requests, schedule }, changes) = (directive, state.changes);
-        let staging = self.copy(state, schedule, Some(kernel), thread)?;
-        let mut state = self.lock_for(requests, thread, true);
-        self.end_claim(&mut state, staging, schedule, thread);
+        let changes = state.changes;
+        let staging = self.copy(state, directive, Some(kernel), thread)?;
+        let mut state = self.lock_for(&directive.requests, thread, true);
+        self.end_claim(&mut state, staging, &mut directive.schedule, thread);
         // Another thread's exit may have left this one the last reference to a block.
         let has_changed = state.changes != changes;
-        state.exit(requests, schedule, has_changed);
-        self.finish(state, schedule, thread)
+        state.exit(directive, has_changed, &self.device);
+        self.finish(state, directive, thread)
     }
 
     /// Reads or changes the environment once no copy of `bytes` is under way.
@@ -143,8 +153,13 @@ impl<D: Device> Context<D> {
         std::mem::take(&mut state.environment).blocks.iter().any(|block| !block.is_foreign())
     }
 
-    fn begin(&self, directive: &mut Directive, thread: Thread, kind: Kind) -> Result<Locked<'_>> {
-        let Directive { requests, schedule } = directive;
+    fn begin(
+        &self,
+        directive: &mut Directive<impl Observer>,
+        thread: Thread,
+        kind: Kind,
+    ) -> Result<Locked<'_>> {
+        let Directive { requests, schedule, observer } = directive;
         requests.sort();
         let mut state = self.lock_for(requests, thread, false);
         let State { environment, storage, changes, .. } = &mut *state;
@@ -154,6 +169,7 @@ impl<D: Device> Context<D> {
         schedule.survey(requests, environment)?;
         schedule.place(requests, environment, storage, &self.device)?;
         schedule.enter(requests, environment, host::read_pointer, kind == Kind::LaunchAlone);
+        observer.entered(requests, schedule, environment);
         *changes += 1;
         Ok(state)
     }
@@ -162,15 +178,15 @@ impl<D: Device> Context<D> {
     fn finish<'a>(
         &'a self,
         mut state: Locked<'a>,
-        schedule: &mut Schedule,
+        directive: &mut Directive<impl Observer>,
         thread: Thread,
     ) -> Result {
-        if !schedule.inward.is_empty() || !schedule.back.is_empty() {
-            let staging = self.copy(state, schedule, None, thread)?;
+        if !directive.schedule.inward.is_empty() || !directive.schedule.back.is_empty() {
+            let staging = self.copy(state, directive, None, thread)?;
             state = self.lock_unless(|_| false);
-            self.end_claim(&mut state, staging, schedule, thread);
+            self.end_claim(&mut state, staging, &mut directive.schedule, thread);
         }
-        schedule.freed.drain(..).for_each(|lease| state.storage.give_back(lease));
+        directive.schedule.freed.drain(..).for_each(|lease| state.storage.give_back(lease));
         self.free_evicted(state);
         Ok(())
     }
@@ -179,16 +195,15 @@ impl<D: Device> Context<D> {
     fn copy(
         &self,
         mut state: Locked<'_>,
-        schedule: &mut Schedule,
+        Directive { requests, schedule, observer }: &mut Directive<impl Observer>,
         kernel: Option<&Kernel>,
         thread: Thread,
     ) -> Result<Box<Staging>> {
-        let Schedule { inward, back, arguments, claimed, .. } = schedule;
-        state.claims.add(thread, std::mem::take(claimed));
+        state.claims.add(thread, std::mem::take(&mut schedule.claimed));
         let mut staging = state.stagings.pop().unwrap_or_default();
         drop(state);
-        staging.run(&self.device, inward, kernel.map(|kernel| (kernel, &arguments[..])), back)?;
-        inward.clear();
+        observer.transfer(requests, schedule, kernel, &mut staging, &self.device)?;
+        schedule.inward.clear();
         Ok(staging)
     }
 
@@ -236,8 +251,15 @@ enum Kind {
 }
 
 impl State {
-    fn exit(&mut self, requests: &Requests, schedule: &mut Schedule, copies_back: bool) {
+    fn exit(
+        &mut self,
+        Directive { requests, schedule, observer }: &mut Directive<impl Observer>,
+        copies_back: bool,
+        device: &impl Device,
+    ) {
+        observer.exiting(requests, &self.environment);
         schedule.exit(requests, &mut self.environment, copies_back);
+        observer.exited(requests, schedule, &self.environment, device);
         self.changes += 1;
     }
 }

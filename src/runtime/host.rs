@@ -3,11 +3,19 @@
 //! Every address here comes from a directive's arguments or is in a window of ours. The program
 //! vouches for the former when it calls an entry point, as it does with any OpenMP runtime.
 
+use std::ffi::CStr;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 
 pub fn read_pointer(address: usize) -> usize {
     // SAFETY: see above. A member of a packed struct may lie anywhere.
     unsafe { with_exposed_provenance::<usize>(address).read_unaligned() }
+}
+
+/// A C string, or nothing for null.
+pub fn read_text(address: usize) -> Vec<u8> {
+    // SAFETY: see above.
+    let read = || unsafe { CStr::from_ptr(with_exposed_provenance(address)) }.to_bytes().into();
+    if address == 0 { Vec::new() } else { read() }
 }
 
 /// A deep copy is mostly of short pieces, for which a call of `memcpy` costs more than the bytes.

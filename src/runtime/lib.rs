@@ -8,6 +8,7 @@
 //! | `schedule` | From requests and the environment to new blocks, copies and freed blocks. |
 //! | `storage` | Slabs of device memory, and their pool. |
 //! | `transfer` | Makes the copies, in as few transfers and waits as it can. |
+//! | `observe` | `LIBOMPTARGET_INFO` and `OMP_MAP_PROFILE`. |
 //! | `device` | What all that needs of a device. `libomptarget` provides it. |
 
 #![deny(unsafe_code)]
@@ -25,6 +26,7 @@ mod fault;
 mod host;
 #[expect(unsafe_code, reason = "it calls C")]
 mod libomptarget;
+mod observe;
 mod request;
 mod schedule;
 mod sorted;

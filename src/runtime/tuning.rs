@@ -52,3 +52,19 @@ pub const STAGING_THREADS: std::ops::RangeInclusive<usize> = 4..=8;
 
 /// Working arrays for up to so many items are kept for the next directive.
 pub const KEPT_ITEMS: usize = 1 << 16;
+
+/// The profile compares no shorter item: it travels with others, and costs nothing of its own.
+pub const COMPARED_BYTES: usize = KIB;
+
+/// A needless copy is reported if it comes to this much, and to one in so many of all bytes moved.
+pub const NOTABLE_BYTES: usize = 64 * KIB;
+pub const NOTABLE_SHARE: usize = 100;
+
+/// The most findings of one kind that are listed.
+pub const FINDINGS: usize = 10;
+
+/// These bound the profile's memory: its rows, the items of one row, and the ranges whose digests it
+/// remembers, at about 50 bytes each.
+pub const PROFILED_DIRECTIVES: usize = 4096;
+pub const PROFILED_ITEMS: usize = 256;
+pub const REMEMBERED_PARTS: usize = 1 << 20;

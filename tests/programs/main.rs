@@ -2,6 +2,7 @@
 
 mod marks;
 mod mixed;
+mod observed;
 mod refusals;
 mod runs;
 mod snapshots;
@@ -10,7 +11,13 @@ use libtest_mimic::{Arguments, Trial};
 use omp_map_tests::Result;
 
 fn main() -> std::process::ExitCode {
-    let trials = [runs::trials(), mixed::trials(), refusals::trials(), snapshots::trials()];
+    let trials = [
+        runs::trials(),
+        mixed::trials(),
+        observed::trials(),
+        refusals::trials(),
+        snapshots::trials(),
+    ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }
 

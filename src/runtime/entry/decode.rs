@@ -79,8 +79,12 @@ impl Decoder {
         self.lender = Some(list);
     }
 
+    pub fn has_list(&self) -> bool {
+        self.lender.is_some()
+    }
+
     pub fn close(mut self: Box<Self>) {
-        let Directive { requests, schedule } = &mut self.directive;
+        let Directive { requests, schedule, .. } = &mut self.directive;
         let len = requests.maps.len().max(requests.strided.len()).max(schedule.capacity());
         if let Some(mut list) = self.lender.take() {
             // The end of a data region takes the list again. An item that it has twice counts once,

@@ -4,13 +4,17 @@ use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use super::decode::{Decoder, Entry, Phase, entry_at, optional};
+use super::observed::{self, Passed};
 use super::registry::{self, Destination};
 use super::stop::{self, Subject};
 use super::this_thread;
 use crate::abi::{Arrays, Grid, KernelArgs, Location, MapType, Mapper};
 use crate::claims::Thread;
+use crate::context::{Context, Directive};
 use crate::device::Kernel;
-use crate::fault::{Name, Problem};
+use crate::fault::{Name, Problem, Result};
+use crate::libomptarget::Target;
+use crate::observe::{Observer, switches};
 
 /// What a launch returns when the program must run the region on the host.
 const NOT_LAUNCHED: c_int = -1;
@@ -71,17 +75,46 @@ unsafe fn data(phase: Phase, location: *const Location, device: i64, count: i32,
         is_only(thread);
         let mut decoder = Decoder::open(phase);
         Decoder::add_arrays(&raw mut *decoder, count, arrays, false);
-        let directive = &mut decoder.directive;
-        let done = match phase {
-            Phase::Enter => context.enter(directive, thread),
-            Phase::Exit => context.exit(directive, thread),
-            Phase::Update => context.update(directive, thread),
+        let done = if switches::any_is_on() {
+            let passed = Passed { phase, location, count, arrays, kernel: None };
+            observed::run(passed, context, &mut decoder, |it| run_data(context, phase, it, thread))
+        } else {
+            run_data(context, phase, &mut decoder.directive, thread)
         };
         done.unwrap_or_else(|fault| stop::on_fault(fault));
-        for (&position, &address) in decoder.returned_at.iter().zip(&directive.schedule.arguments) {
+        let addresses = &decoder.directive.schedule.arguments;
+        for (&position, &address) in decoder.returned_at.iter().zip(addresses) {
             *arrays.bases.add(position) = address;
         }
         decoder.close();
+    }
+}
+
+#[inline(always)]
+fn run_data(
+    context: &Context<Target>,
+    phase: Phase,
+    directive: &mut Directive<impl Observer>,
+    thread: Thread,
+) -> Result {
+    match phase {
+        Phase::Enter => context.enter(directive, thread),
+        Phase::Exit => context.exit(directive, thread),
+        Phase::Update => context.update(directive, thread),
+    }
+}
+
+#[inline(always)]
+fn run_launch(
+    context: &Context<Target>,
+    directive: &mut Directive<impl Observer>,
+    kernel: &Kernel,
+    is_alone: bool,
+    thread: Thread,
+) -> Result {
+    match is_alone {
+        true => context.launch_alone(directive, kernel, thread),
+        false => context.launch(directive, kernel, thread),
     }
 }
 
@@ -157,9 +190,12 @@ unsafe extern "C" fn __tgt_target_kernel(
 
         let mut decoder = Decoder::open(Phase::Enter);
         Decoder::add_arrays(&raw mut *decoder, count, arrays, true);
-        let done = match is_alone {
-            true => context.launch_alone(&mut decoder.directive, &kernel, thread),
-            false => context.launch(&mut decoder.directive, &kernel, thread),
+        let done = if switches::any_is_on() {
+            let passed = Passed { phase: Phase::Enter, location, count, arrays, kernel: Some(id) };
+            let launch = |it: &mut _| run_launch(context, it, &kernel, is_alone, thread);
+            observed::run(passed, context, &mut decoder, launch)
+        } else {
+            run_launch(context, &mut decoder.directive, &kernel, is_alone, thread)
         };
         done.unwrap_or_else(|fault| stop::on_fault(fault));
         decoder.close();

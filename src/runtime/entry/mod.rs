@@ -8,6 +8,7 @@ mod allocator;
 mod decode;
 mod directives;
 mod list;
+mod observed;
 #[cfg(not(test))]
 mod process;
 mod registry;

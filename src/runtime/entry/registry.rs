@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::{list, stop, this_thread};
+use super::{list, observed, stop, this_thread};
 use crate::abi::{DEFAULT_DEVICE, Descriptor, OffloadEntry, OffloadEntry19, copy_rows};
 use crate::bytes::Bytes;
 use crate::context::Context;
@@ -71,6 +71,10 @@ pub fn contexts() -> impl Iterator<Item = (usize, &'static Context<Target>)> {
     (0..).zip(&DEVICES).filter_map(|(number, slot)| Some((number, &slot.get()?.context)))
 }
 
+pub fn has_been_used() -> bool {
+    GENERATION.load(Relaxed) > 0
+}
+
 pub fn empty_pools() {
     contexts().for_each(|(_, context)| context.empty_pool());
 }
@@ -110,6 +114,7 @@ pub fn context(number: usize) -> &'static Context<Target> {
 #[cold]
 fn catch_up(number: usize, Slot { context, generation }: &Slot) {
     let mut registry = registry();
+    observed::pass_on_info();
     let (shares_memory, mut variables) = (context.device.shares_memory(), Vec::new());
     for module in registry.modules.iter_mut().filter(|module| !module.devices.contains(&number)) {
         module.devices.push(number);

@@ -1,14 +1,14 @@
 //! The routines through which a program reads or changes the data environment.
 
 use std::ffi::{CString, c_char, c_int, c_void};
-use std::fmt::Write;
 
 use super::registry::{self, Destination};
 use super::this_thread;
 use crate::bytes::Bytes;
 use crate::context::Context;
-use crate::environment::{Environment, PERMANENT};
+use crate::environment::Environment;
 use crate::libomptarget::{Target, device_count};
+use crate::observe::info;
 
 /// OpenMP's `omp_initial_device`.
 const INITIAL_DEVICE: c_int = -1;
@@ -96,32 +96,9 @@ extern "C" fn ompx_dump_mapping_tables() {
     }
     let mut text = String::new();
     for number in 0..device_count() {
-        let mut line = |rest: std::fmt::Arguments<'_>| {
-            _ = writeln!(text, "omptarget device {number} info: {rest}")
-        };
-        registry::context(number).with_settled(Bytes::at(0, usize::MAX), this_thread(), |all| {
-            if all.blocks.iter().next().is_none() {
-                return line(format_args!("OpenMP Host-Device pointer mappings table empty"));
-            }
-            line(format_args!("OpenMP Host-Device pointer mappings:"));
-            line(format_args!(
-                "{:18} {:18} Size (B) DynRefCount HoldRefCount",
-                "Host Ptr", "Target Ptr"
-            ));
-            for block in all.blocks.iter() {
-                let count = if block.count.get() == PERMANENT {
-                    "INF".into()
-                } else {
-                    block.count.get().to_string()
-                };
-                let (host, size) = (block.bytes.begin, block.bytes.len());
-                line(format_args!(
-                    "{host:#018x} {:#018x} {size:<8} {count:<11} {}",
-                    block.device,
-                    block.holds.get()
-                ));
-            }
-        });
+        let (context, everything) = (registry::context(number), Bytes::at(0, usize::MAX));
+        text +=
+            &context.with_settled(everything, this_thread(), |all| info::table(number, all, ""));
     }
     let text = CString::new(text).unwrap_or_default();
     // SAFETY: the format takes one string.

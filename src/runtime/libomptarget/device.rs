@@ -90,6 +90,10 @@ impl Target {
         Self { library, number: number as c_int, copy_rows: AtomicUsize::new(0) }
     }
 
+    pub fn number(&self) -> usize {
+        self.number as usize
+    }
+
     /// Whether the device works on the host's memory, because the program requires that or because
     /// it is an APU. Asking also loads the images that are pending.
     pub fn shares_memory(&self) -> bool {

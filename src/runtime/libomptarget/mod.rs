@@ -55,6 +55,7 @@ functions! {
     update = c"__tgt_target_data_update_mapper": DataFunction,
     launch = c"__tgt_target_kernel":
         unsafe extern "C" fn(*const Location, i64, i32, i32, usize, *mut KernelArgs) -> c_int,
+    set_info = c"__tgt_set_info_flag": extern "C" fn(u32),
     device_count = c"omp_get_num_devices": extern "C" fn() -> c_int,
     default_device = c"omp_get_default_device": extern "C" fn() -> c_int,
     allocate = c"omp_target_alloc": extern "C" fn(usize, c_int) -> *mut c_void,

@@ -11,6 +11,7 @@ mod place;
 mod survey;
 
 pub use copies::{Copies, Piece};
+pub use counts::each_block;
 pub use survey::{add_pointers_with_room, check_present};
 
 use self::attach::Resolved;
@@ -19,6 +20,7 @@ use crate::abi::MapType;
 use crate::bytes::{self, Bytes};
 use crate::device::Direction;
 use crate::environment::{Attached, Block, Environment};
+use crate::fault::Name;
 use crate::request::{Argument, Requests};
 use crate::storage::Lease;
 
@@ -62,6 +64,15 @@ impl Schedule {
 
     fn shared_count(&self) -> usize {
         self.new_blocks.len() - self.private_count
+    }
+
+    /// The blocks that entering makes, ascending, each with its first item.
+    pub fn made_blocks(&self) -> impl Iterator<Item = (&Block, Name)> {
+        self.new_blocks[..self.shared_count()].iter().map(|new| (&new.block, new.name))
+    }
+
+    pub fn private_copies(&self) -> impl Iterator<Item = (&Block, Name)> {
+        self.new_blocks[self.shared_count()..].iter().map(|new| (&new.block, new.name))
     }
 
     /// Makes the new blocks present, attaches pointers, finds the copies in, and counts.

@@ -1,5 +1,6 @@
 //! The tests that are C files. A new test is a new file; docs/contributing.md says where it goes.
 
+mod linking;
 mod marks;
 mod mixed;
 mod observed;
@@ -15,6 +16,7 @@ fn main() -> std::process::ExitCode {
         runs::trials(),
         mixed::trials(),
         observed::trials(),
+        linking::trials(),
         refusals::trials(),
         snapshots::trials(),
     ];

@@ -46,7 +46,7 @@ fn build(source: impl AsRef<Path>, compiler: &str) -> Result<Program> {
 
 fn preloaded(program: &Program) -> Result<Command> {
     let mut command = program.command();
-    command.env("LD_PRELOAD", omp_map::link::install_runtime()?.join("libomp_map_rt.so"));
+    command.env("LD_PRELOAD", omp_map::link::install_runtime()?);
     Ok(command)
 }
 

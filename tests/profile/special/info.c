@@ -6,7 +6,7 @@ int main(int argc, char **argv) {
 #pragma omp target data map(to: a[0:64])
   {
 #pragma omp target map(tofrom: a[0:8]) map(from: b[0:32]) map(to: nowhere[0:0]) firstprivate(value)
-    b[0] = a[0] + value;
+    b[0] = a[0] + value + (nowhere == 0);
     if (argc > 1) {
 #pragma omp target update to(present: late[0:4])
     }

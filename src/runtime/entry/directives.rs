@@ -70,7 +70,8 @@ unsafe fn data(phase: Phase, location: *const Location, device: i64, count: i32,
                     location, device, 0, bases, begins, sizes, types, names, mappers,
                 );
             }
-            Destination::Closed | Destination::Lost => return,
+            Destination::Closed => return,
+            Destination::Lost => return observed::after_shutdown(phase, count, arrays),
         };
         is_only(thread);
         let mut decoder = Decoder::open(phase);

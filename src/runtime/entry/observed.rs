@@ -64,6 +64,24 @@ pub unsafe fn run(
     done
 }
 
+/// A destructor's exit can come after the devices have shut down. Its items are no leaks.
+///
+/// # Safety
+/// The arrays must be valid.
+#[cold]
+pub unsafe fn after_shutdown(phase: Phase, count: usize, arrays: Arrays) {
+    if phase != Phase::Exit || !switches::any_is_on() {
+        return;
+    }
+    let mut decoder = Decoder::open(phase);
+    // SAFETY: as for the caller.
+    unsafe { Decoder::add_arrays(&raw mut *decoder, count, arrays, false) };
+    let requests = &mut decoder.directive.requests;
+    requests.sort();
+    observe::remove_reached(&requests.maps.iter().map(|map| map.bytes.begin).collect::<Vec<_>>());
+    decoder.close();
+}
+
 /// The entries of the arrays. In place of a list, which is the last, come the totals of its items.
 unsafe fn arguments(passed: &Passed, decoder: &Decoder) -> Vec<Argument> {
     let (requests, has_list) = (&decoder.directive.requests, decoder.has_list());

@@ -29,6 +29,7 @@ pub mod switches;
 mod text;
 
 pub use event::{Action, Call};
+pub use origins::remove_reached;
 pub use record::Record;
 pub use report::print_report;
 pub use text::Place;

@@ -26,6 +26,14 @@ pub fn remove(device: usize, block: Bytes) -> Arc<Item> {
     lock(&ORIGINS).remove(&(device, block.begin)).map(|origin| origin.item).unwrap_or_default()
 }
 
+/// Forgets the blocks that these ascending addresses are in, on every device.
+pub fn remove_reached(addresses: &[usize]) {
+    lock(&ORIGINS).retain(|_, Origin { bytes, .. }| {
+        let next = addresses.get(addresses.partition_point(|&each| each < bytes.begin));
+        next.is_none_or(|&next| next >= bytes.end)
+    });
+}
+
 /// The item that made the block at this address. It has no name if that went unobserved.
 pub fn item_at(device: usize, address: usize) -> Arc<Item> {
     let origins = lock(&ORIGINS);

@@ -59,7 +59,11 @@ pub struct Row {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Label {
     Text(String),
-    Size(usize),
+    /// `earlier` counts the call's items of that size before this one.
+    Unnamed {
+        size: usize,
+        earlier: usize,
+    },
 }
 
 /// The copies of one item of one directive, in one direction.
@@ -95,8 +99,8 @@ impl Profile {
 }
 
 impl Label {
-    pub fn new(item: &Item, size: usize) -> Self {
-        item.text.clone().map_or(Self::Size(size), Self::Text)
+    pub fn new(item: &Item, size: usize, earlier: usize) -> Self {
+        item.text.clone().map_or(Self::Unnamed { size, earlier }, Self::Text)
     }
 }
 
@@ -118,8 +122,10 @@ pub fn add(call: &Call, cost: Cost) {
         total.bytes += own.bytes;
         total.transfers += own.transfers;
     }
+    let mut sizes = BTreeMap::new();
     for (item, direction, len, verdict) in cost.compared {
-        let (items, label) = (&mut row.items[direction as usize], Label::new(&item, len));
+        let earlier = *sizes.entry((direction as usize, len)).and_modify(|n| *n += 1).or_default();
+        let (items, label) = (&mut row.items[direction as usize], Label::new(&item, len, earlier));
         if items.len() == PROFILED_ITEMS && !items.contains_key(&label) {
             continue;
         }

@@ -134,7 +134,7 @@ fn needless_copies(profile: &Profile, direction: Direction) -> Vec<Finding> {
 fn leaks(profile: &Profile) -> Vec<Finding> {
     let mut totals = BTreeMap::<_, (usize, usize)>::new();
     origins::for_each(|origin| {
-        let key = (profile.site_of(&origin.call), Label::new(&origin.item, origin.bytes.len()));
+        let key = (profile.site_of(&origin.call), Label::new(&origin.item, origin.bytes.len(), 0));
         let (blocks, bytes) = totals.entry(key).or_default();
         (*blocks, *bytes) = (*blocks + 1, *bytes + origin.bytes.len());
     });
@@ -153,7 +153,7 @@ impl Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Text(text) => write!(f, "'{text}'"),
-            Self::Size(size) => write!(f, "an item of {}", count(*size, "byte")),
+            Self::Unnamed { size, .. } => write!(f, "an item of {}", count(*size, "byte")),
         }
     }
 }

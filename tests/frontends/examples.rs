@@ -31,6 +31,14 @@ fn interpreter() -> Result {
 }
 
 #[test]
+fn interpreter_is_profiled() -> Result {
+    let outcome = run(Command::new(example("interpreter")).env("OMP_MAP_PROFILE", "1"))?;
+    ["target data directive 1", "target      directive 2", "update      directive 3", "No findings"]
+        .into_iter()
+        .try_for_each(|part| outcome.require(outcome.stderr.contains(part), part))
+}
+
+#[test]
 fn jit() -> Result {
     let last_line = "x is 500 after 1000 rounds, and the heap has not grown since the first";
     prints(&mut Command::new(example("jit")), last_line)

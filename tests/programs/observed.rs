@@ -26,7 +26,7 @@ pub fn trials() -> Vec<Trial> {
         }
         trials.push(trial(format!("profile::table::{compiler}"), move || table(compiler)));
         trials.push(trial(format!("profile::odd_file::{compiler}"), move || odd_file(compiler)));
-        trials.push(trial(format!("info::{compiler}"), move || info(compiler)));
+        trials.push(trial(format!("profile::info::{compiler}"), move || info(compiler)));
     }
     trials
 }

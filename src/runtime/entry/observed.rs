@@ -44,8 +44,11 @@ pub unsafe fn run(
         },
         device: context.device.number(),
         place: source.and_then(Place::of_location),
-        // The start and the end of a region pass the same constant.
-        mark: passed.kernel.unwrap_or(passed.arrays.types.addr()),
+        // The start and the end of a region pass the same constants.
+        mark: match passed.arrays.names.addr() {
+            0 => passed.kernel.unwrap_or(passed.arrays.types.addr()),
+            names => names,
+        },
     };
     // SAFETY: as for the caller.
     info::print_arguments(&call, || unsafe { arguments(&passed, decoder) });

@@ -46,7 +46,11 @@ struct History {
 }
 
 /// It is not locked while bytes are read. Claims keep two threads off the same ones.
-static HISTORY: Mutex<History> = Mutex::new(History { seen: BTreeMap::new(), weight: 0 });
+static HISTORY: Mutex<History> = Mutex::new(History::EMPTY);
+
+impl History {
+    const EMPTY: Self = Self { seen: BTreeMap::new(), weight: 0 };
+}
 
 impl Key {
     fn of(device: usize, parcel: &Parcel) -> Self {
@@ -63,7 +67,7 @@ impl Key {
     fn put(self, seen: Seen) {
         let mut history = lock(&HISTORY);
         if history.weight > REMEMBERED_PARTS {
-            (history.seen.clear(), history.weight = 0);
+            *history = History::EMPTY;
         }
         history.weight += seen.weight();
         history.weight -= history.seen.insert(self, seen).as_ref().map_or(0, Seen::weight);

@@ -139,7 +139,7 @@ fn other_values() -> Result {
     let program = build(MISTAKES, BACKENDS[0])?;
     let warning = "omp-map: warning: OMP_MAP_PROFILE must be 0 or 1, not \"yes\"\n";
     [("0", ""), ("yes", warning)].into_iter().try_for_each(|(value, expected)| {
-        let outcome = run(program.command().env("OMP_MAP_PROFILE", value))?.success()?;
+        let outcome = run(preloaded(&program)?.env("OMP_MAP_PROFILE", value))?.success()?;
         outcome.require(outcome.stderr == expected, &format!("`{expected}`"))
     })
 }
@@ -184,7 +184,7 @@ const INFO: [(u32, usize, &[&str]); 7] = [
             "Copying data from device to host, TgtPtr=0x | Size=128, Name=b[0:32]",
         ],
     ),
-    (0x40, 1, &["variable nowhere[0:0] does not have a valid device counterpart"]),
+    (0x40, 1, &["variable nowhere[0:none] does not have a valid device counterpart"]),
 ];
 
 fn info(compiler: &str) -> Result {

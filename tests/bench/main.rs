@@ -52,6 +52,9 @@ enum Section {
 
 fn main() -> Result {
     let Options { sections, only, rounds, .. } = Options::parse();
+    // Cargo's path leads to an unoptimised runtime, which programs would prefer to their own.
+    // SAFETY: there is no other thread yet.
+    unsafe { std::env::remove_var("LD_LIBRARY_PATH") };
     let rounds = usize::from(rounds);
     let mut workloads = c_files("tests/workloads");
     workloads.retain(|source| stem(source).contains(&only));

@@ -5,12 +5,13 @@ mod mixed;
 mod refusals;
 mod runs;
 mod snapshots;
+mod stock;
 
 use libtest_mimic::{Arguments, Trial};
 use omp_map_tests::Result;
 
 fn main() -> std::process::ExitCode {
-    let trials = [runs::trials(), mixed::trials(), refusals::trials(), snapshots::trials()];
+    let trials = [runs::trials(), mixed::trials(), refusals::trials(), snapshots::trials(), stock::trials()];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }
 

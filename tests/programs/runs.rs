@@ -45,7 +45,7 @@ fn succeeds(_: &Path, program: &Program) -> Result {
     program.run().map(drop)
 }
 
-fn prints_ok(_: &Path, program: &Program) -> Result {
+pub fn prints_ok(_: &Path, program: &Program) -> Result {
     let outcome = program.run()?;
     outcome.require(outcome.stdout == "ok\n" && outcome.stderr.is_empty(), "only `ok`")
 }

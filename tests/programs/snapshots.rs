@@ -10,7 +10,7 @@ use crate::trial;
 /// A folder of `snapshots/`, the folders of its inputs, and the options that print its text.
 const KINDS: [(&str, &[&str], &[&str]); 5] = [
     ("plans", &["tests/cases", "tests/workloads"], &["--emit", "plan"]),
-    ("plans-19", &["tests/lowering"], &["--emit", "plan", "--runtime", "19"]),
+    ("plans-19", &["tests/lowering"], &["--emit", "plan", "--runtime", "19", "--stock-runtime"]),
     ("llvm-ir", &["tests/lowering"], &["--emit", "llvm-ir"]),
     ("clif", &["tests/lowering"], &["--emit", "clif", "--backend", "cranelift"]),
     ("diagnostics", &["tests/invalid"], &["--emit", "plan"]),

@@ -5,11 +5,12 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use libtest_mimic::Trial;
 use omp_map::RuntimeVersion::{self, V19, V22};
 use omp_map::backend::llvm::Machine;
-use omp_map::clause::{Directive, MapType};
+use omp_map::clause::{Directive, Iteration, MapType};
 use omp_map::device::{Offload, Tools};
 use omp_map::emit::DataRegion;
 use omp_map::exec::Runtime;
@@ -127,13 +128,16 @@ fn executor_builds_a_list() -> Result {
     let (mut types, mut data) = (Types::host()?, Directive::data());
     let row = types.pointer_to(LONG)?;
     let (rows, n) = (data.value("rows", types.pointer_to(row)?), data.operand("n", Scalar::I64));
-    let i = ITER;
-    data.map(MapType::To.iterate(&i), rows.index(&i).section(0, 2));
+    let i = Iteration::new("i", 0, &n, 1);
+    data.map(MapType::To.iterate([i.clone()]), rows.index(i.value()).section(0, 2));
     let plan = Planner::new(&types).runtime(V22.stock()).plan(&data)?;
 
     // The runtime has no devices until an image is registered.
-    let (context, machine) = (Context::create(), MACHINE);
-    let image = machine.image(&machine.module(&context, ""), &TOOLS)?;
+    let (context, machine) = (
+        Context::create(),
+        Machine::new("host".parse()?, types.triple(), OptimizationLevel::None)?,
+    );
+    let image = machine.image(&machine.module(&context, ""), &Tools::default())?;
     let runtime = Runtime::load(V22.stock())?;
     let offload = Offload::new("empty", types.triple(), V22.stock());
     // SAFETY: the image holds no code, and no other thread is in the runtime.

@@ -7,6 +7,7 @@ mod observed;
 mod refusals;
 mod runs;
 mod snapshots;
+mod stock;
 
 use libtest_mimic::{Arguments, Trial};
 use omp_map_tests::Result;
@@ -19,6 +20,7 @@ fn main() -> std::process::ExitCode {
         linking::trials(),
         refusals::trials(),
         snapshots::trials(),
+        stock::trials(),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -9,17 +9,17 @@ use crate::context::Context;
 use crate::request::Requests;
 use crate::tuning::{CHUNK, HOLES, LARGE};
 
-const ROUNDS: usize = 100;
+const ROUNDS: usize = 150;
 const SURVIVOR: usize = 16;
 
 /// Each round enters blocks of these lengths at ascending addresses, and removes all but the
 /// survivors. Nothing is copied, so the addresses need no memory.
 fn check_bounded(mut lengths: impl FnMut() -> Vec<usize>) {
-    [0, 700 * KIB].into_iter().for_each(|outer| check_bounded_inside(outer, &mut lengths));
+    [0, 700 * KIB, LARGE].into_iter().for_each(|outer| check_bounded_beside(outer, &mut lengths));
 }
 
-/// A data region of `outer` bytes encloses each round.
-fn check_bounded_inside(outer: usize, mut lengths: impl FnMut() -> Vec<usize>) {
+/// Another directive has entered `outer` bytes just before each round, and they go too.
+fn check_bounded_beside(outer: usize, mut lengths: impl FnMut() -> Vec<usize>) {
     let context = Context::new(Fake::new(Options::default()), true);
     let (mut end, mut largest_round) = (2 * MIB, 0);
     let region = map(Bytes::at(MIB, outer), ALLOC);
@@ -34,8 +34,8 @@ fn check_bounded_inside(outer: usize, mut lengths: impl FnMut() -> Vec<usize>) {
         context.enter(&mut region.directive(), THREAD).unwrap();
         context.enter(&mut requests.directive(), THREAD).unwrap();
         requests.maps.retain(|map| map.bytes.len() != SURVIVOR);
+        requests.maps.extend(&region.maps);
         context.exit(&mut requests.directive(), THREAD).unwrap();
-        context.exit(&mut region.directive(), THREAD).unwrap();
     }
     context.empty_pool();
     let pinned = context.device.allocated();
@@ -48,7 +48,7 @@ fn check_bounded_inside(outer: usize, mut lengths: impl FnMut() -> Vec<usize>) {
 
 #[test]
 fn a_survivor_beside_medium_or_large_blocks() {
-    for len in [300 * KIB, 700 * KIB, LARGE - KIB, LARGE, LARGE + 1] {
+    for len in [300 * KIB, 680 * KIB, 900 * KIB, LARGE - KIB, LARGE, LARGE + 1] {
         println!("blocks of {len} bytes");
         check_bounded(|| vec![SURVIVOR, len]);
         check_bounded(|| vec![len, SURVIVOR]);
@@ -68,7 +68,7 @@ fn a_survivor_among_many_small_blocks() {
 
 #[test]
 fn survivors_among_blocks_of_any_size() {
-    for_seeds(5, |rng| {
+    for_seeds(3, |rng| {
         check_bounded(|| {
             let mut lengths = vec![SURVIVOR; 3];
             lengths.extend((0..6).map(|_| 64 * KIB * any_size(rng, LARGE / (64 * KIB))));

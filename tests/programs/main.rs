@@ -3,6 +3,7 @@
 mod linking;
 mod marks;
 mod mixed;
+mod observed;
 mod refusals;
 mod runs;
 mod snapshots;
@@ -14,6 +15,7 @@ fn main() -> std::process::ExitCode {
     let trials = [
         runs::trials(),
         mixed::trials(),
+        observed::trials(),
         linking::trials(),
         refusals::trials(),
         snapshots::trials(),

@@ -3,9 +3,11 @@
 mod linking;
 mod marks;
 mod mixed;
+mod observed;
 mod refusals;
 mod runs;
 mod snapshots;
+mod stock;
 
 use libtest_mimic::{Arguments, Trial};
 use omp_map_tests::Result;
@@ -14,9 +16,11 @@ fn main() -> std::process::ExitCode {
     let trials = [
         runs::trials(),
         mixed::trials(),
+        observed::trials(),
         linking::trials(),
         refusals::trials(),
         snapshots::trials(),
+        stock::trials(),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::{list, stop, this_thread};
+use super::{list, observed, stop, this_thread};
 use crate::abi::{DEFAULT_DEVICE, Descriptor, OffloadEntry, OffloadEntry19, copy_rows};
 use crate::bytes::Bytes;
 use crate::context::Context;
@@ -71,6 +71,10 @@ pub fn contexts() -> impl Iterator<Item = (usize, &'static Context<Target>)> {
     (0..).zip(&DEVICES).filter_map(|(number, slot)| Some((number, &slot.get()?.context)))
 }
 
+pub fn has_been_used() -> bool {
+    GENERATION.load(Relaxed) > 0
+}
+
 pub fn empty_pools() {
     contexts().for_each(|(_, context)| context.empty_pool());
 }
@@ -110,6 +114,7 @@ pub fn context(number: usize) -> &'static Context<Target> {
 #[cold]
 fn catch_up(number: usize, Slot { context, generation }: &Slot) {
     let mut registry = registry();
+    observed::pass_on_info();
     let (shares_memory, mut variables) = (context.device.shares_memory(), Vec::new());
     for module in registry.modules.iter_mut().filter(|module| !module.devices.contains(&number)) {
         module.devices.push(number);
@@ -174,24 +179,22 @@ impl Module {
         unsafe fn entries<T>(descriptor: &Descriptor) -> &[T] {
             let len =
                 (descriptor.entries_end.addr() - descriptor.entries_begin.addr()) / size_of::<T>();
-            // SAFETY: as for the caller.
             if len == 0 {
-                &[]
-            } else {
-                unsafe { std::slice::from_raw_parts(descriptor.entries_begin.cast(), len) }
+                return &[];
             }
+            // SAFETY: as for the caller.
+            unsafe { std::slice::from_raw_parts(descriptor.entries_begin.cast(), len) }
         }
         let mut module =
             Self { descriptor: std::ptr::from_ref(descriptor).addr(), ..Self::default() };
         let mut add = |address: usize, size: usize, symbol: *const c_char| match (address, size) {
             (0, _) => {}
-            // SAFETY: a kernel has a name.
-            (_, 0)
-                if unsafe { CStr::from_ptr(symbol) }.to_bytes() == copy_rows::KERNEL.as_bytes() =>
-            {
-                module.copy_rows = Some(address)
+            (_, 0) => {
+                // SAFETY: a kernel has a name.
+                if unsafe { CStr::from_ptr(symbol) }.to_bytes() == copy_rows::KERNEL.as_bytes() {
+                    module.copy_rows = Some(address);
+                }
             }
-            (_, 0) => {}
             _ => module.variables.push(Bytes::at(address, size)),
         };
         // SAFETY: only the newer layout starts with a zero word, and no multiple of its size is 32.

@@ -46,7 +46,10 @@ impl Entries {
     }
 
     fn clear(&mut self) {
-        (self.bases.clear(), self.begins.clear(), self.sizes.clear(), self.types.clear());
+        self.bases.clear();
+        self.begins.clear();
+        self.sizes.clear();
+        self.types.clear();
         self.dimensions.clear();
     }
 
@@ -88,6 +91,10 @@ fn is_round_trip(there: &Transfer, back: &Transfer) -> bool {
 impl Target {
     pub fn new(library: &'static Library, number: usize) -> Self {
         Self { library, number: number as c_int, copy_rows: AtomicUsize::new(0) }
+    }
+
+    pub fn number(&self) -> usize {
+        self.number as usize
     }
 
     /// Whether the device works on the host's memory, because the program requires that or because

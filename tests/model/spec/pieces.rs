@@ -73,7 +73,7 @@ pub struct Pieces<'w> {
     /// The structs that mappers apply to, all of whose bytes may get storage.
     pub wholes: Vec<Range<u64>>,
     /// The pointers that items go through.
-    pub followed: Vec<Range<u64>>,
+    pub followed: Vec<Object>,
     /// The implicit variables whose members or elements have mappers. The model does not know which
     /// of those apply if only a part is present.
     pub with_mapped_members: Vec<Range<u64>>,
@@ -227,7 +227,7 @@ impl<'w> Pieces<'w> {
                     && pointer.origin.pointer.is_none()
             };
             for pointer in selection.pointers.iter().filter(|pointer| !is_variable(pointer)) {
-                self.followed.push(pointer.bytes(self.world));
+                self.followed.push(pointer.clone());
                 if let Some(effect) = on_pointers {
                     self.add(pointer, pointer.bytes(self.world), effect);
                     self.all.last_mut().unwrap().is_iterated_pointer =

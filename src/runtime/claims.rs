@@ -79,7 +79,11 @@ impl Claims {
                 Argument::Translated { inside, .. } => Some(*inside),
                 _ => None,
             });
-            let on_entry = pointers.chain(pointees).chain(arguments).take_while(|_| !is_exit);
+            let on_entry = pointers
+                .chain(requests.descriptors.iter().copied())
+                .chain(pointees)
+                .chain(arguments)
+                .take_while(|_| !is_exit);
             maps.chain(strided).chain(on_entry).any(&mut is_claimed)
         })
     }

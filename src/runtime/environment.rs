@@ -1,8 +1,9 @@
 //! What is present on one device: blocks with their counts, and attached pointers.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
+use crate::abi::fortran;
 use crate::bytes::{Bytes, POINTER};
 use crate::sorted::{Placed, Sorted};
 use crate::storage::{AllocationId, GRAIN, Lease};
@@ -93,6 +94,9 @@ pub struct Environment {
     pub rooms: Rooms,
     /// Whether the device can use the host's memory, so that only `close` makes a block.
     pub shares_memory: bool,
+    /// And not even that. The program has not asked for shared memory, and knows of only one copy.
+    pub ignores_close: bool,
+    pub sent_descriptors: SentDescriptors,
 }
 
 /// By the start of their leases.
@@ -145,6 +149,36 @@ impl Rooms {
     }
 }
 
+/// What the device has in Fortran descriptors after their pointers, by the address of those words.
+#[derive(Debug, Default)]
+pub struct SentDescriptors(RefCell<BTreeMap<usize, Vec<usize>>>);
+
+impl SentDescriptors {
+    /// Forgets those that overlap any of these ranges.
+    pub fn forget(&self, ranges: impl IntoIterator<Item = Bytes>) {
+        let mut sent = self.0.borrow_mut();
+        if sent.is_empty() {
+            return;
+        }
+        for bytes in ranges {
+            let near = bytes.begin.saturating_sub(fortran::MAX_DESCRIPTOR)..bytes.end;
+            sent.extract_if(near, |begin, words| begin + words.len() * POINTER > bytes.begin)
+                .for_each(drop);
+        }
+    }
+
+    /// Whether the device has just these words. From now on it is taken to have them.
+    pub fn replace(&self, bytes: Bytes, read_word: impl Fn(usize) -> usize) -> bool {
+        let words = || (bytes.begin..bytes.end).step_by(POINTER).map(&read_word);
+        if self.0.borrow().get(&bytes.begin).is_some_and(|sent| words().eq(sent.iter().copied())) {
+            return true;
+        }
+        self.forget([bytes]);
+        self.0.borrow_mut().insert(bytes.begin, words().collect());
+        false
+    }
+}
+
 impl Environment {
     /// The block that `bytes` refer to: the first that overlaps them, or if they are empty, the one
     /// whose extended range holds their address.
@@ -162,6 +196,7 @@ impl Environment {
     pub fn remove(&mut self, ranges: &[Bytes]) {
         self.blocks.remove(ranges);
         self.attached.remove(ranges);
+        self.sent_descriptors.forget(ranges.iter().copied());
     }
 
     /// Makes `bytes` present for good, in memory that is not ours. It fails if any are present,

@@ -21,6 +21,7 @@ pub enum Problem {
     BadLength,
     UnknownMapType(u64),
     UnknownVersion(u32),
+    UnknownLaunchFlags(u64),
     NoSuchDevice { number: i64, devices: usize },
     OutOfDeviceMemory(usize),
     OutOfHostMemory,
@@ -60,6 +61,9 @@ impl fmt::Display for Problem {
                 f,
                 "has kernel arguments of version {version}, which omp-map's runtime does not know"
             ),
+            Self::UnknownLaunchFlags(bits) => {
+                write!(f, "has the launch flags {bits:#x}, which omp-map's runtime does not know")
+            }
             Self::NoSuchDevice { number, devices } => {
                 write!(f, "cannot go to device {number}: the program has {devices} devices")
             }

@@ -86,6 +86,8 @@ pub struct Requests {
     pub maps: Vec<Map>,
     pub strided: Vec<Strided>,
     pub attaches: Vec<Attach>,
+    /// Those of the `attaches` that are wider than their pointers. The rest goes with the pointer.
+    pub descriptors: Vec<Bytes>,
     pub privates: Vec<Private>,
     /// The pointers inside `privates` to translate.
     pub private_attaches: Vec<Attach>,
@@ -104,6 +106,7 @@ impl Requests {
             maps,
             strided,
             attaches,
+            descriptors,
             privates,
             private_attaches,
             arguments,
@@ -114,7 +117,7 @@ impl Requests {
         } = self;
         (maps.clear(), strided.clear(), attaches.clear(), privates.clear());
         (private_attaches.clear(), arguments.clear(), extents.clear(), shared_bases.clear());
-        (rooms.clear(), alignments.clear());
+        (descriptors.clear(), rooms.clear(), alignments.clear());
     }
 
     /// Takes over a few requests.
@@ -122,6 +125,7 @@ impl Requests {
         self.maps.append(&mut few.maps);
         self.strided.append(&mut few.strided);
         self.attaches.append(&mut few.attaches);
+        self.descriptors.append(&mut few.descriptors);
         self.privates.append(&mut few.privates);
         self.private_attaches.append(&mut few.private_attaches);
         self.arguments.append(&mut few.arguments);
@@ -131,6 +135,7 @@ impl Requests {
     pub fn sort(&mut self) {
         sort_by_address(&mut self.maps, |map| map.bytes.begin);
         sort_by_address(&mut self.attaches, |attach| attach.pointee.begin);
+        sort_by_address(&mut self.descriptors, |descriptor| descriptor.begin);
         self.add_extents_of_bases();
         bytes::merge_overlapping(&mut self.extents);
         bytes::merge_overlapping(&mut self.rooms);

@@ -1,6 +1,7 @@
 //! The structs and bits that compilers, this runtime and libomptarget pass to each other.
 
 pub mod copy_rows;
+pub mod fortran;
 pub mod list;
 
 use std::ffi::{c_char, c_void};
@@ -109,6 +110,8 @@ impl Grid {
     pub const NOWAIT: u64 = 1;
     /// The launch comes from `llvmLaunchKernel`, and has no argument arrays.
     pub const IS_CUDA: u64 = 2;
+    /// All of the above.
+    pub const KNOWN: u64 = 3;
 }
 
 /// One dimension of a NON_CONTIG entry. A piece starts `(offset + i) * stride` bytes on.
@@ -133,7 +136,6 @@ pub struct Descriptor {
 /// A kernel or variable of a [`Descriptor`], from LLVM 20 on.
 #[repr(C)]
 pub struct OffloadEntry {
-    /// Zero, which tells this from an [`OffloadEntry19`].
     pub reserved: u64,
     pub version: u16,
     pub language: u16,
@@ -146,6 +148,7 @@ pub struct OffloadEntry {
 }
 
 impl OffloadEntry {
+    pub const VERSION: u16 = 1;
     pub const OPENMP: u16 = 1;
 }
 
@@ -156,4 +159,14 @@ pub struct OffloadEntry19 {
     pub size: usize,
     pub flags: u32,
     pub data: u32,
+}
+
+impl OffloadEntry19 {
+    const REQUIRES: u32 = 0x10;
+
+    /// Whether a table that starts so has this layout. An [`OffloadEntry`] starts with zero, as
+    /// only a `requires` entry does here.
+    pub fn starts_a_table(&self) -> bool {
+        self.address != 0 || (self.size, self.flags) == (0, Self::REQUIRES)
+    }
 }

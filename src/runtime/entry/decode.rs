@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 use std::ptr::{NonNull, with_exposed_provenance};
+use std::sync::LazyLock;
 
 use super::list::Visits;
 use super::stop;
-use crate::abi::{Arrays, Dimension, MapType};
+use crate::abi::{Arrays, Dimension, Grid, KernelArgs, MapType};
 use crate::bytes::{Bytes, POINTER};
 use crate::context::Directive;
 use crate::fault::{Name, Problem, Result};
@@ -15,6 +16,12 @@ use crate::tuning::KEPT_ITEMS;
 
 /// How many decoders a thread keeps: one for a directive, and one for each list that is open.
 const KEPT_DECODERS: usize = 4;
+
+/// Whether every ATTACH entry counts as `attach(always)`. The values are libomptarget's.
+static ATTACHES_ALWAYS: LazyLock<bool> = LazyLock::new(|| {
+    let value = std::env::var("LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS").unwrap_or_default();
+    ["1", "true", "yes", "on"].iter().any(|truth| value.eq_ignore_ascii_case(truth))
+});
 
 /// One row of the argument arrays.
 #[derive(Clone, Copy)]
@@ -141,6 +148,8 @@ impl Decoder {
 
     /// Adds what an entry gives a kernel or a data region.
     fn add_argument(&mut self, entry: Entry, position: usize, is_launch: bool) -> Result {
+        // A mapper would not pass on the bits that we do not know.
+        entry.check_type()?;
         let Entry { base, begin, ty, name, .. } = entry;
         let (requests, wanted) = (
             &mut self.directive.requests,
@@ -189,14 +198,16 @@ impl Decoder {
     unsafe fn try_push(&mut self, entry: Entry) -> Result {
         let (Entry { base, begin, mut ty, name, .. }, requests) =
             (entry, &mut self.directive.requests);
-        if ty.has(MapType(!MapType::KNOWN.0)) {
-            return Err(Problem::UnknownMapType(ty.without(MapType::KNOWN).0).of(name));
-        }
+        entry.check_type()?;
         if ty.has(MapType::LITERAL | MapType::PRIVATE) {
             // A lambda's captured pointer. The closure is mapped or private, and stays so.
             if ty.has(MapType::PTR_AND_OBJ) {
-                let attach =
-                    Attach { pointer: base, pointee: Bytes::at(begin, 0), when: When::Always };
+                // For `this`, Clang gives the capture's address twice.
+                let pointee = match begin == base {
+                    true => Bytes::at(entry.object_base(), 0),
+                    false => Bytes::at(begin, entry.len()?),
+                };
+                let attach = Attach { pointer: base, pointee, when: When::Always };
                 let holds = |private: &Private| private.bytes.contains(Bytes::at(base, POINTER));
                 match requests.privates.iter().any(holds) {
                     true => requests.private_attaches.push(attach),
@@ -217,20 +228,11 @@ impl Decoder {
         }
         if ty.has(MapType::ATTACH) {
             if self.phase == Phase::Enter {
-                let when = if ty.has(MapType::ALWAYS) { When::Always } else { When::New };
-                let (pointee, width) = (Bytes::at(begin, 0), entry.len()?.max(POINTER));
+                let is_always = ty.has(MapType::ALWAYS) || *ATTACHES_ALWAYS;
+                let when = if is_always { When::Always } else { When::New };
+                let (pointee, whole) = (Bytes::at(begin, 0), Bytes::at(base, entry.len()?));
                 requests.attaches.push(Attach { pointer: base, pointee, when });
-                if width > POINTER {
-                    // The rest of a descriptor goes with its pointer.
-                    let rest =
-                        [Dimension { offset: 0, count: 1, stride: (width - POINTER) as i64 }];
-                    requests.add_strided(
-                        base + POINTER,
-                        &rest,
-                        MapType::TO | MapType::ALWAYS,
-                        name,
-                    )?;
-                }
+                requests.descriptors.extend((whole.len() > POINTER).then_some(whole));
             }
             return Ok(());
         }
@@ -257,6 +259,10 @@ impl Decoder {
             }
             ty = ty.without(MapType::TO | MapType::FROM);
         }
+        if ty.has(MapType::PTR_AND_OBJ) {
+            // It is the pointer that is a member.
+            ty = ty.without(MapType::MEMBER_OF);
+        }
         requests.maps.push(Map { bytes, base: object_base, ty, name });
         Ok(())
     }
@@ -271,6 +277,13 @@ const INHERITED: MapType = MapType(
 );
 
 impl Entry {
+    fn check_type(self) -> Result {
+        match self.ty.without(MapType::KNOWN).0 {
+            0 => Ok(()),
+            unknown => Err(Problem::UnknownMapType(unknown).of(self.name)),
+        }
+    }
+
     fn len(self) -> Result<usize> {
         usize::try_from(self.size)
             .ok()
@@ -281,6 +294,23 @@ impl Entry {
     /// What the bytes are a part of. With PTR_AND_OBJ, the base is where that address is stored.
     fn object_base(self) -> usize {
         if self.ty.has(MapType::PTR_AND_OBJ) { host::read_pointer(self.base) } else { self.base }
+    }
+}
+
+/// # Safety
+/// The arguments must be valid. Only what their version has is read.
+pub unsafe fn grid_of(all: *const KernelArgs) -> std::result::Result<Grid, Problem> {
+    // SAFETY: as for the caller.
+    let grid = unsafe {
+        match (*all).version {
+            1 => Grid { trip_count: (*all).grid.trip_count, ..Grid::default() },
+            2..=KernelArgs::VERSION => (*all).grid,
+            unknown => return Err(Problem::UnknownVersion(unknown)),
+        }
+    };
+    match grid.flags & !Grid::KNOWN {
+        0 => Ok(grid),
+        unknown => Err(Problem::UnknownLaunchFlags(unknown)),
     }
 }
 

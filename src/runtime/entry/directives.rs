@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use super::decode::{Decoder, Entry, Phase, entry_at, optional};
+use super::decode::{Decoder, Entry, Phase, entry_at, grid_of, optional};
 use super::registry::{self, Destination};
 use super::stop::{self, Subject};
 use super::this_thread;
@@ -126,17 +126,13 @@ unsafe extern "C" fn __tgt_target_kernel(
     id: usize,
     all: *mut KernelArgs,
 ) -> c_int {
-    // SAFETY: the program vouches for its arguments. Only what their version has is read.
+    // SAFETY: the program vouches for its arguments. Every version starts alike.
     unsafe {
         let (version, count, arrays) = ((*all).version, (*all).count as usize, (*all).arrays);
-        let mut grid = match version {
-            1 => Grid { trip_count: (*all).grid.trip_count, ..Grid::default() },
-            2..=KernelArgs::VERSION => (*all).grid,
-            _ => {
-                stop::set_subject(Subject { location, item: Name(0) });
-                stop::on_fault(Problem::UnknownVersion(version).of(Name(0)))
-            }
-        };
+        let mut grid = grid_of(all).unwrap_or_else(|problem| {
+            stop::set_subject(Subject { location, item: Name(0) });
+            stop::on_fault(problem.of(Name(0)))
+        });
         if grid.flags & Grid::IS_CUDA != 0 {
             return (registry::library().launch)(location, device, teams, threads, id, all);
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::{list, stop, this_thread};
-use crate::abi::{DEFAULT_DEVICE, Descriptor, OffloadEntry, OffloadEntry19, copy_rows};
+use crate::abi::{DEFAULT_DEVICE, Descriptor, MapType, OffloadEntry, OffloadEntry19, copy_rows};
 use crate::bytes::Bytes;
 use crate::context::Context;
 use crate::fault::{Name, Problem, Result};
@@ -110,14 +110,16 @@ pub fn context(number: usize) -> &'static Context<Target> {
 #[cold]
 fn catch_up(number: usize, Slot { context, generation }: &Slot) {
     let mut registry = registry();
-    let (shares_memory, mut variables) = (context.device.shares_memory(), Vec::new());
+    let shares_memory = context.device.shares_memory(MapType::NONE);
+    let ignores_close = shares_memory && context.device.shares_memory(MapType::CLOSE);
+    let mut variables = Vec::new();
     for module in registry.modules.iter_mut().filter(|module| !module.devices.contains(&number)) {
         module.devices.push(number);
         let on_device = |&bytes: &Bytes| Some((bytes, context.device.variable(bytes.begin)?));
         variables.extend(module.variables.iter().filter_map(on_device));
     }
     context.with_settled(Bytes::default(), this_thread(), |environment| {
-        environment.shares_memory = shares_memory;
+        (environment.shares_memory, environment.ignores_close) = (shares_memory, ignores_close);
         // A variable that several modules define keeps its first copy, as in libomptarget.
         variables.into_iter().for_each(|(bytes, device)| _ = environment.associate(bytes, device));
     });
@@ -194,19 +196,25 @@ impl Module {
             (_, 0) => {}
             _ => module.variables.push(Bytes::at(address, size)),
         };
-        // SAFETY: only the newer layout starts with a zero word, and no multiple of its size is 32.
+        // SAFETY: the older layout is the shorter, and its first entry tells the two apart.
         unsafe {
-            if entries::<OffloadEntry>(descriptor)
-                .first()
-                .is_some_and(|first| first.reserved == 0 && first.version == 1)
-            {
-                let own = entries::<OffloadEntry>(descriptor)
-                    .iter()
-                    .filter(|entry| entry.language == OffloadEntry::OPENMP);
-                own.for_each(|entry| add(entry.address, entry.size, entry.symbol));
-            } else {
-                let all = entries::<OffloadEntry19>(descriptor).iter();
-                all.for_each(|entry| add(entry.address, entry.size, entry.symbol));
+            let older = entries::<OffloadEntry19>(descriptor);
+            if older.first().is_some_and(OffloadEntry19::starts_a_table) {
+                older.iter().for_each(|entry| add(entry.address, entry.size, entry.symbol));
+                return module;
+            }
+            for entry in entries::<OffloadEntry>(descriptor) {
+                match (entry.version, entry.language) {
+                    (OffloadEntry::VERSION, OffloadEntry::OPENMP) => {
+                        add(entry.address, entry.size, entry.symbol)
+                    }
+                    // Version 0 is an empty entry.
+                    (0 | OffloadEntry::VERSION, _) => {}
+                    (version, _) => stop::with(format_args!(
+                        "an image has offload entries of version {version}, which omp-map's \
+                         runtime does not know"
+                    )),
+                }
             }
         }
         module
@@ -235,7 +243,18 @@ unsafe extern "C" fn __tgt_register_lib(descriptor: &Descriptor) {
         registry.modules.push(module);
         registry.users += 1;
     }
-    let count = (library.device_count)() as usize;
+    count_devices();
+}
+
+/// This starts even the devices that no image is for, which moves the host's number.
+#[unsafe(no_mangle)]
+extern "C" fn __tgt_init_all_rtls() {
+    cuda_waits::keeping_flags(|| (library().init_all)());
+    count_devices();
+}
+
+fn count_devices() {
+    let count = (library().device_count)() as usize;
     if count > MAX_DEVICES {
         stop::with(format_args!(
             "there are {count} devices, and at most {MAX_DEVICES} can be used"

@@ -55,7 +55,14 @@ pub fn on_fault(fault: Fault) -> ! {
 pub fn at_item(item: Name, problem: fmt::Arguments<'_>) -> ! {
     let subject = SUBJECT.get();
     let name = if item == Name(0) { subject.item } else { item };
-    if let Some([text, file, line, column]) = fields(with_exposed_provenance(name.0)) {
+    if let Some([mut text, mut file, line, column]) = fields(with_exposed_provenance(name.0)) {
+        // Flang puts the file first, and has no text for an implicit item.
+        if text.0.contains(&b'.') && !file.0.contains(&b'.') {
+            (text, file) = (file, text);
+            if matches!(text.0, b"" | b"unknown") {
+                abort(format_args!("{file}:{line}:{column}: error: a list item {problem}"));
+            }
+        }
         abort(format_args!("{file}:{line}:{column}: error: '{text}' {problem}"));
     }
     // SAFETY: see `set_subject`.

@@ -90,12 +90,12 @@ impl Target {
         Self { library, number: number as c_int, copy_rows: AtomicUsize::new(0) }
     }
 
-    /// Whether the device works on the host's memory, because the program requires that or because
-    /// it is an APU. Asking also loads the images that are pending.
-    pub fn shares_memory(&self) -> bool {
+    /// Whether an item of this type stays in the host's memory, because the program requires that
+    /// or because the device is an APU. Asking also loads the images that are pending.
+    pub fn shares_memory(&self, ty: MapType) -> bool {
         let (byte, mut entries) = (0_u8, Entries::default());
         let address = (&raw const byte).expose_provenance();
-        entries.push(address, address, 1, MapType::RETURN_PARAM);
+        entries.push(address, address, 1, ty | MapType::RETURN_PARAM);
         self.pass(self.library.begin, &mut entries);
         self.pass(self.library.end, &mut entries);
         entries.bases[0] == address

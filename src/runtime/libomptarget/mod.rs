@@ -48,6 +48,7 @@ macro_rules! functions {
 functions! {
     init = c"__tgt_rtl_init": extern "C" fn(),
     deinit = c"__tgt_rtl_deinit": extern "C" fn(),
+    init_all = c"__tgt_init_all_rtls": extern "C" fn(),
     register = c"__tgt_register_lib": unsafe extern "C" fn(*const Descriptor),
     unregister = c"__tgt_unregister_lib": unsafe extern "C" fn(*const Descriptor),
     begin = c"__tgt_target_data_begin_mapper": DataFunction,

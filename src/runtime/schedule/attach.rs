@@ -3,7 +3,7 @@
 use super::Scratch;
 use crate::bytes::{Bytes, POINTER};
 use crate::environment::{Attached, Environment};
-use crate::request::{Attach, When, sort_by_address};
+use crate::request::{Attach, Requests, When, sort_by_address};
 
 /// A request whose pointee has been looked up.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +18,7 @@ pub struct Resolved {
 /// Records the attachments that are due, and leaves in `scratch.written` the pointers whose copies
 /// must be written, ascending. The new blocks are present and not yet counted.
 pub fn attach(
-    requests: &[Attach],
+    requests: &Requests,
     environment: &mut Environment,
     read_pointer: impl Fn(usize) -> usize,
     scratch: &mut Scratch,
@@ -26,7 +26,7 @@ pub fn attach(
     let Scratch { resolved, attached, written, .. } = scratch;
     (resolved.clear(), attached.clear(), written.clear());
     let mut blocks = environment.blocks.iter();
-    resolved.extend(requests.iter().filter_map(|&Attach { pointer, pointee, when }| {
+    resolved.extend(requests.attaches.iter().filter_map(|&Attach { pointer, pointee, when }| {
         let block = blocks.advance(pointee.begin);
         let block = block.filter(|block| block.matches(pointee) && pointee.begin != 0);
         let distance = match block {
@@ -55,9 +55,11 @@ pub fn attach(
             continue;
         }
         let value = distance.map_or(0, |distance| read_pointer(pointer).wrapping_add(distance));
+        // A descriptor's bounds may have changed where its pointer has not.
+        let is_wide = || requests.descriptors.binary_search_by_key(&pointer, |d| d.begin).is_ok();
         match earlier.overlapping(bytes).next() {
             Some(known) if known.pointer != pointer => continue,
-            Some(known) if known.value.replace(value) == value && !is_new => continue,
+            Some(known) if known.value.replace(value) == value && !is_new && !is_wide() => continue,
             Some(_) => {}
             // Pointers that overlap in part, as a union's may, cannot both be attached.
             None if attached.last().is_some_and(|last| last.pointer + POINTER > pointer) => {

@@ -25,6 +25,13 @@ pub struct Piece {
     pub pointers: Range<u32>,
 }
 
+impl Piece {
+    /// The host's addresses, from the first row to the last.
+    pub fn host_span(&self) -> Bytes {
+        Bytes::at(self.host, self.rows.span().len())
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Copies {
     pub pieces: Vec<Piece>,
@@ -93,6 +100,24 @@ impl Copies {
                 self.add_rows(strided.rows, block, environment);
                 claimed.push(strided.rows.span().within(block.bytes));
             }
+        }
+    }
+
+    /// Adds the rest of each descriptor whose pointer is among these ascending ones.
+    pub(super) fn add_descriptors(
+        &mut self,
+        requests: &Requests,
+        pointers: &[usize],
+        environment: &Environment,
+        claimed: &mut Vec<Bytes>,
+    ) {
+        for whole in
+            requests.descriptors.iter().filter(|d| pointers.binary_search(&d.begin).is_ok())
+        {
+            let Some(holder) = environment.find(*whole) else { continue };
+            let rest = Bytes { begin: whole.begin + POINTER, ..*whole }.within(holder.bytes);
+            self.add(rest, holder, environment.attached.overlapping(rest).cloned());
+            claimed.push(rest);
         }
     }
 

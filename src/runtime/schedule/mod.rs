@@ -7,6 +7,7 @@
 mod attach;
 mod copies;
 mod counts;
+mod descriptors;
 mod place;
 mod survey;
 
@@ -78,9 +79,19 @@ impl Schedule {
         environment.blocks.insert(shared, |new| new.block.clone());
         self.claimed.extend(shared.iter().map(|new| new.block.bytes));
 
-        attach::attach(&requests.attaches, environment, &read_pointer, &mut self.scratch);
+        attach::attach(requests, environment, &read_pointer, &mut self.scratch);
         let is_due = |block: &Block, ty: MapType| block.is_uncounted() || ty.has(MapType::ALWAYS);
         self.inward.add_due(Direction::In, requests, environment, is_due, &mut self.claimed);
+        self.inward.add_descriptors(
+            requests,
+            &self.scratch.written,
+            environment,
+            &mut self.claimed,
+        );
+        // So far, the claims after the new blocks are copies into old ones.
+        if self.claimed.len() > shared.len() {
+            self.inward.drop_unchanged_descriptors(environment, &read_pointer);
+        }
         self.inward.add_pointers(&self.scratch.written, environment, &mut self.claimed);
         self.inward.add_privates(requests, privates, environment, &read_pointer);
         if foresees_exit {
@@ -134,6 +145,7 @@ impl Schedule {
     pub fn update(&mut self, requests: &Requests, environment: &Environment) {
         let is_due = |_: &Block, _| true;
         self.inward.add_due(Direction::In, requests, environment, is_due, &mut self.claimed);
+        environment.sent_descriptors.forget(self.inward.pieces.iter().map(Piece::host_span));
         self.back.add_due(Direction::Back, requests, environment, is_due, &mut self.claimed);
         bytes::merge_overlapping(&mut self.claimed);
     }

@@ -11,7 +11,7 @@ use crate::request::{Map, Requests};
 #[derive(Clone, Debug)]
 pub struct NewBlock {
     pub block: Block,
-    /// The bits of all its items.
+    /// The bits of all its items, but MEMBER_OF only if each has it.
     pub ty: MapType,
     /// That of its first item.
     pub name: Name,
@@ -25,9 +25,19 @@ impl NewBlock {
     }
 
     fn absorb(&mut self, other: &Self) {
+        // Flang gives the outermost variable as the base of a member, even of one behind a pointer.
+        let is_member = [self.ty, other.ty].map(|ty| ty.has(MapType::MEMBER_OF));
+        let base = match is_member {
+            [true, false] => other.block.base,
+            [false, true] => self.block.base,
+            _ => self.block.base.min(other.block.base),
+        };
         self.block.bytes = self.block.bytes.hull(other.block.bytes);
-        self.block.base = self.block.base.min(other.block.base);
+        self.block.base = base.min(self.block.bytes.begin);
         self.ty = self.ty | other.ty;
+        if is_member != [true; 2] {
+            self.ty = self.ty.without(MapType::MEMBER_OF);
+        }
     }
 }
 
@@ -62,7 +72,7 @@ impl Schedule {
         }
         self.join(requests, environment);
         if environment.shares_memory {
-            self.new_blocks.retain(|new| new.ty.has(MapType::CLOSE));
+            self.new_blocks.retain(|new| new.ty.has(MapType::CLOSE) && !environment.ignores_close);
         }
 
         self.private_count = requests.privates.len();
@@ -73,11 +83,15 @@ impl Schedule {
         Ok(())
     }
 
-    /// For overlapping items of which some bytes are present. An implicit item makes do with those:
-    /// a region that uses `a` gets the `a[0:50]` that was entered.
+    /// For overlapping items of which some bytes are present. An implicit item that has any, and its
+    /// members, make do with those: a region that uses `a` gets the `a[0:50]` that was entered.
     fn add_absent_parts(&mut self, group: &[Map], environment: &Environment) -> Result {
         let mut parts = Vec::new();
-        for map in group.iter().filter(|map| !map.ty.has(MapType::IMPLICIT)) {
+        let makes_do = |map: &Map| {
+            map.ty.has(MapType::IMPLICIT)
+                && (map.ty.has(MapType::MEMBER_OF) || environment.find(map.bytes).is_some())
+        };
+        for map in group.iter().filter(|map| !makes_do(map)) {
             let mut add = |bytes: Bytes| {
                 parts.extend((!bytes.is_empty()).then(|| NewBlock::of(&Map { bytes, ..*map })));
             };

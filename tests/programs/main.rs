@@ -3,6 +3,7 @@
 mod linking;
 mod marks;
 mod mixed;
+mod preload;
 mod refusals;
 mod runs;
 mod snapshots;
@@ -15,6 +16,7 @@ fn main() -> std::process::ExitCode {
         runs::trials(),
         mixed::trials(),
         linking::trials(),
+        preload::trials(),
         refusals::trials(),
         snapshots::trials(),
     ];

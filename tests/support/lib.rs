@@ -1,12 +1,14 @@
 //! What the integration tests and benchmarks share: where things are, how to build a C program
 //! with minicc, how to run it on the real runtime, and how to compare text with a snapshot.
 
+mod llvm;
 mod paths;
 mod process;
 mod program;
 mod snapshot;
 mod standin;
 
+pub use llvm::{flang, preload};
 pub use paths::{c_files, profile_folder, root, runtime_19, stem, tool};
 pub use process::{Outcome, remove_loaded_images, run, run_within};
 pub use program::{BACKENDS, Program, minicc};

@@ -1,6 +1,7 @@
 //! What one step of each workload asks of the stand-in CUDA driver, and what a GPU would charge.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use omp_map_tests::{Counts, Program, Result, StandIns, run, stem, with_driver};
 
@@ -83,7 +84,7 @@ pub fn report(workloads: &[PathBuf]) -> Result {
     Ok(())
 }
 
-/// The third step, when the pools are warm. Clang has none where its program fails.
+/// Clang has none where its program fails.
 fn step(drivers: &StandIns, compiler: Compiler, workload: &Path) -> Result<Option<Step>> {
     let on_host_plugin = match compiler {
         Compiler::Clang => build_if_right(compiler, workload),
@@ -91,21 +92,33 @@ fn step(drivers: &StandIns, compiler: Compiler, workload: &Path) -> Result<Optio
     };
     let Some(on_host_plugin) = on_host_plugin else { return Ok(None) };
 
-    let ((_folder, source), gpu) = (with_driver(workload, ONE_STEP_PER_ARGUMENT)?, GPU.parse()?);
     let program = if compiler == Compiler::Clang {
-        let program = Program::build_with(clang_for_gpu(GPU)?.arg(&source))?;
-        let to_ir = ["--offload-device-only", "-S", "-emit-llvm", "-o-"];
-        let ir = run(clang_for_gpu(GPU)?.args(to_ir).arg(&source))?.success()?.stdout;
-        drivers.add_twin(&program.path(), gpu, &ir)?;
-        program
+        clang_for_stand_in(drivers, workload)?
     } else {
-        drivers.build_program(&source, &[gpu], &["-O2"])?
+        let (_folder, source) = with_driver(workload, ONE_STEP_PER_ARGUMENT)?;
+        drivers.build_program(&source, &[GPU.parse()?], &["-O2"])?
     };
-    let (_, before) = drivers.run_pooled(program.command().arg("second"), gpu)?;
-    let (_, mut counts) = drivers.run_pooled(program.command().args(["second", "third"]), gpu)?;
-    counts.iter_mut().for_each(|(name, count)| *count -= before[name]);
+    let counts = third_step(drivers, || Ok(program.command()))?;
 
     // The host's own work comes on top, and is most of a deep copy.
     let modelled = prices::of(&counts) + time_per_step(&on_host_plugin)?;
     Ok(Some(Step { counts, modelled }))
+}
+
+/// Clang's program for a workload, which takes a step and one more for each argument.
+pub fn clang_for_stand_in(drivers: &StandIns, workload: &Path) -> Result<Program> {
+    let (_folder, source) = with_driver(workload, ONE_STEP_PER_ARGUMENT)?;
+    let program = Program::build_with(clang_for_gpu(GPU)?.arg(&source))?;
+    let to_ir = ["--offload-device-only", "-S", "-emit-llvm", "-o-"];
+    let ir = run(clang_for_gpu(GPU)?.args(to_ir).arg(&source))?.success()?.stdout;
+    drivers.add_twin(&program.path(), GPU.parse()?, &ir)?;
+    Ok(program)
+}
+
+/// What such a program asks of the driver in its third step, when the pools are warm.
+pub fn third_step(drivers: &StandIns, command: impl Fn() -> Result<Command>) -> Result<Counts> {
+    let (_, before) = drivers.run_pooled(command()?.arg("second"), GPU.parse()?)?;
+    let (_, mut counts) = drivers.run_pooled(command()?.args(["second", "third"]), GPU.parse()?)?;
+    counts.iter_mut().for_each(|(name, count)| *count -= before[name]);
+    Ok(counts)
 }

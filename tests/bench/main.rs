@@ -6,6 +6,7 @@ mod compile_time;
 mod compilers;
 mod counts;
 mod growth;
+mod preloading;
 mod prices;
 mod speed;
 mod statistics;
@@ -36,6 +37,8 @@ enum Section {
     Speed,
     /// Calls of the CUDA driver per step of each workload, and their modelled time on a GPU
     Counts,
+    /// Time per step of Clang's and Flang's own binaries, with and without the runtime
+    Preloading,
     /// Time per element of deep copies, from 10,000 to a million elements, and host memory
     Growth,
     /// Programs that could easily be slow, against plain twins
@@ -65,6 +68,7 @@ fn main() -> Result {
                 }
             }
             Section::Counts => counts::report(&workloads)?,
+            Section::Preloading => preloading::report(&workloads, &only, rounds)?,
             Section::Growth => growth::report(&only)?,
             Section::Cliffs => cliffs::report(&only)?,
             Section::Throughput => throughput::report(rounds.div_ceil(2))?,

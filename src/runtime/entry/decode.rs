@@ -11,7 +11,7 @@ use crate::bytes::{Bytes, POINTER};
 use crate::context::Directive;
 use crate::fault::{Name, Problem, Result};
 use crate::host;
-use crate::request::{Argument, Attach, MAX_LEN, Map, Private, When};
+use crate::request::{Argument, Attach, MAX_LEN, Map, Private, Requests, When};
 use crate::tuning::KEPT_ITEMS;
 
 /// How many decoders a thread keeps: one for a directive, and one for each list that is open.
@@ -187,34 +187,24 @@ impl Decoder {
     ///
     /// # Safety
     /// What a strided entry points to must be valid.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn push(&mut self, entry: Entry) {
         let entry = Entry { ty: entry.ty | self.inherited, ..entry };
         // SAFETY: as for the caller.
         unsafe { self.try_push(entry) }.unwrap_or_else(|fault| stop::on_fault(fault));
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn try_push(&mut self, entry: Entry) -> Result {
         let (Entry { base, begin, mut ty, name, .. }, requests) =
             (entry, &mut self.directive.requests);
         entry.check_type()?;
         if ty.has(MapType::LITERAL | MapType::PRIVATE) {
-            // A lambda's captured pointer. The closure is mapped or private, and stays so.
-            if ty.has(MapType::PTR_AND_OBJ) {
-                // For `this`, Clang gives the capture's address twice.
-                let pointee = match begin == base {
-                    true => Bytes::at(entry.object_base(), 0),
-                    false => Bytes::at(begin, entry.len()?),
-                };
-                let attach = Attach { pointer: base, pointee, when: When::Always };
-                let holds = |private: &Private| private.bytes.contains(Bytes::at(base, POINTER));
-                match requests.privates.iter().any(holds) {
-                    true => requests.private_attaches.push(attach),
-                    false => requests.attaches.push(attach),
-                }
-            }
-            return Ok(());
+            return if ty.has(MapType::PTR_AND_OBJ) {
+                add_capture(entry, requests)
+            } else {
+                Ok(())
+            };
         }
         if ty.has(MapType::NON_CONTIG) {
             // SAFETY: `begin` leads to `size` dimensions.
@@ -266,6 +256,23 @@ impl Decoder {
         requests.maps.push(Map { bytes, base: object_base, ty, name });
         Ok(())
     }
+}
+
+/// Adds a pointer that a lambda has captured. The closure is mapped or private, and stays so.
+#[cold]
+fn add_capture(entry: Entry, requests: &mut Requests) -> Result {
+    // For `this`, Clang gives the capture's address twice.
+    let pointee = match entry.begin == entry.base {
+        true => Bytes::at(entry.object_base(), 0),
+        false => Bytes::at(entry.begin, entry.len()?),
+    };
+    let attach = Attach { pointer: entry.base, pointee, when: When::Always };
+    let holds = |private: &Private| private.bytes.contains(Bytes::at(entry.base, POINTER));
+    match requests.privates.iter().any(holds) {
+        true => requests.private_attaches.push(attach),
+        false => requests.attaches.push(attach),
+    }
+    Ok(())
 }
 
 const INHERITED: MapType = MapType(

@@ -3,6 +3,7 @@
 mod linking;
 mod marks;
 mod mixed;
+mod observed;
 mod preload;
 mod refusals;
 mod runs;
@@ -15,6 +16,7 @@ fn main() -> std::process::ExitCode {
     let trials = [
         runs::trials(),
         mixed::trials(),
+        observed::trials(),
         linking::trials(),
         preload::trials(),
         refusals::trials(),

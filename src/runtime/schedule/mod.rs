@@ -12,6 +12,7 @@ mod place;
 mod survey;
 
 pub use copies::{Copies, Piece};
+pub use counts::each_block;
 pub use survey::{add_pointers_with_room, check_present};
 
 use self::attach::Resolved;
@@ -20,6 +21,7 @@ use crate::abi::MapType;
 use crate::bytes::{self, Bytes};
 use crate::device::Direction;
 use crate::environment::{Attached, Block, Environment};
+use crate::fault::Name;
 use crate::request::{Argument, Requests};
 use crate::storage::Lease;
 
@@ -51,8 +53,12 @@ struct Scratch {
 
 impl Schedule {
     pub fn clear(&mut self) {
-        (self.inward.clear(), self.back.clear(), self.arguments.clear());
-        (self.freed.clear(), self.claimed.clear(), self.new_blocks.clear());
+        self.inward.clear();
+        self.back.clear();
+        self.arguments.clear();
+        self.freed.clear();
+        self.claimed.clear();
+        self.new_blocks.clear();
         self.private_count = 0;
     }
 
@@ -63,6 +69,15 @@ impl Schedule {
 
     fn shared_count(&self) -> usize {
         self.new_blocks.len() - self.private_count
+    }
+
+    /// The blocks that entering makes, ascending, each with its first item.
+    pub fn made_blocks(&self) -> impl Iterator<Item = (&Block, Name)> {
+        self.new_blocks[..self.shared_count()].iter().map(|new| (&new.block, new.name))
+    }
+
+    pub fn private_copies(&self) -> impl Iterator<Item = (&Block, Name)> {
+        self.new_blocks[self.shared_count()..].iter().map(|new| (&new.block, new.name))
     }
 
     /// Makes the new blocks present, attaches pointers, finds the copies in, and counts.
@@ -77,7 +92,8 @@ impl Schedule {
     ) {
         let (shared, privates) = self.new_blocks.split_at(self.shared_count());
         environment.blocks.insert(shared, |new| new.block.clone());
-        self.claimed.extend(shared.iter().map(|new| new.block.bytes));
+        // A copy in may cross the rest of a new room.
+        self.claimed.extend(shared.iter().map(|new| environment.rooms.reach(&new.block)));
 
         attach::attach(requests, environment, &read_pointer, &mut self.scratch);
         let is_due = |block: &Block, ty: MapType| block.is_uncounted() || ty.has(MapType::ALWAYS);

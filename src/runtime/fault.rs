@@ -8,6 +8,18 @@ use crate::bytes::Bytes;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Name(pub usize);
 
+impl Name {
+    /// The expression and the file, from the first two fields. Flang puts the file first, and has
+    /// no expression for an implicit item.
+    pub fn text_and_file<'a>(first: &'a [u8], second: &'a [u8]) -> (Option<&'a [u8]>, &'a [u8]) {
+        if first.contains(&b'.') && !second.contains(&b'.') {
+            ((!matches!(second, b"" | b"unknown")).then_some(second), first)
+        } else {
+            (Some(first), second)
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fault {
     pub item: Name,

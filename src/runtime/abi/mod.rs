@@ -38,6 +38,11 @@ impl MapType {
         self.0 & bits.0 != 0
     }
 
+    /// Whether the bytes are a part of another entry's. With PTR_AND_OBJ, only the pointer is.
+    pub fn is_member(self) -> bool {
+        self.has(Self::MEMBER_OF) && !self.has(Self::PTR_AND_OBJ)
+    }
+
     pub fn only(self, bits: Self) -> Self {
         Self(self.0 & bits.0)
     }

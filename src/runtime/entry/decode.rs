@@ -229,7 +229,9 @@ impl Decoder {
                 let when = if is_always { When::Always } else { When::New };
                 let (pointee, whole) = (Bytes::at(begin, 0), Bytes::at(base, entry.len()?));
                 requests.attaches.push(Attach { pointer: base, pointee, when });
-                requests.descriptors.extend((whole.len() > POINTER).then_some(whole));
+                if whole.len() > POINTER {
+                    requests.descriptors.push(whole);
+                }
             }
             return Ok(());
         }
@@ -255,10 +257,6 @@ impl Decoder {
                 return Ok(());
             }
             ty = ty.without(MapType::TO | MapType::FROM);
-        }
-        if ty.has(MapType::PTR_AND_OBJ) {
-            // It is the pointer that is a member.
-            ty = ty.without(MapType::MEMBER_OF);
         }
         requests.maps.push(Map { bytes, base: object_base, ty, name });
         Ok(())

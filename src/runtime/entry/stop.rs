@@ -55,15 +55,13 @@ pub fn on_fault(fault: Fault) -> ! {
 pub fn at_item(item: Name, problem: fmt::Arguments<'_>) -> ! {
     let subject = SUBJECT.get();
     let name = if item == Name(0) { subject.item } else { item };
-    if let Some([mut text, mut file, line, column]) = fields(with_exposed_provenance(name.0)) {
-        // Flang puts the file first, and has no text for an implicit item.
-        if text.0.contains(&b'.') && !file.0.contains(&b'.') {
-            (text, file) = (file, text);
-            if matches!(text.0, b"" | b"unknown") {
-                abort(format_args!("{file}:{line}:{column}: error: a list item {problem}"));
-            }
+    if let Some([first, second, line, column]) = fields(with_exposed_provenance(name.0)) {
+        let (text, file) = Name::text_and_file(first.0, second.0);
+        let place = format_args!("{}:{line}:{column}", Field(file));
+        match text.map(Field) {
+            Some(text) => abort(format_args!("{place}: error: '{text}' {problem}")),
+            None => abort(format_args!("{place}: error: a list item {problem}")),
         }
-        abort(format_args!("{file}:{line}:{column}: error: '{text}' {problem}"));
     }
     // SAFETY: see `set_subject`.
     match unsafe { subject.location.as_ref() }.and_then(|location| fields(location.source)) {

@@ -52,9 +52,11 @@ impl Item {
     fn read(name: Name) -> Option<Self> {
         let text = printable(&host::read_text(name.0));
         let (fields, line, column) = split_position(&text)?;
-        let (text, file) = fields.split_once(';')?;
-        let text = (!matches!((text, line), ("", _) | ("unknown", 0))).then(|| text.into());
-        Some(Self { text, place: Place::new(file, line, column) })
+        let (first, second) = fields.split_once(';')?;
+        let (text, file) = Name::text_and_file(first.as_bytes(), second.as_bytes());
+        let text = text.filter(|&text| !matches!((text, line), (b"", _) | (b"unknown", 0)));
+        let [text, file] = [text, Some(file)].map(|field| field.map(String::from_utf8_lossy));
+        Some(Self { text: text.map(Into::into), place: Place::new(&file?, line, column) })
     }
 }
 

@@ -11,33 +11,31 @@ use crate::request::{Map, Requests};
 #[derive(Clone, Debug)]
 pub struct NewBlock {
     pub block: Block,
-    /// The bits of all its items, but MEMBER_OF only if each has it.
+    /// The bits of all its items.
     pub ty: MapType,
     /// That of its first item.
     pub name: Name,
+    /// Whether all its items are members.
+    is_member: bool,
 }
 
 impl NewBlock {
     fn of(map: &Map) -> Self {
         let base = map.base.min(map.bytes.begin);
         let block = Block { bytes: map.bytes, base, ..Block::default() };
-        Self { block, ty: map.ty, name: map.name }
+        Self { block, ty: map.ty, name: map.name, is_member: map.ty.is_member() }
     }
 
     fn absorb(&mut self, other: &Self) {
+        self.block.bytes = self.block.bytes.hull(other.block.bytes);
         // Flang gives the outermost variable as the base of a member, even of one behind a pointer.
-        let is_member = [self.ty, other.ty].map(|ty| ty.has(MapType::MEMBER_OF));
-        let base = match is_member {
-            [true, false] => other.block.base,
-            [false, true] => self.block.base,
+        let base = match (self.is_member, other.is_member) {
+            (true, false) => other.block.base,
+            (false, true) => self.block.base,
             _ => self.block.base.min(other.block.base),
         };
-        self.block.bytes = self.block.bytes.hull(other.block.bytes);
         self.block.base = base.min(self.block.bytes.begin);
-        self.ty = self.ty | other.ty;
-        if is_member != [true; 2] {
-            self.ty = self.ty.without(MapType::MEMBER_OF);
-        }
+        (self.ty, self.is_member) = (self.ty | other.ty, self.is_member && other.is_member);
     }
 }
 
@@ -89,7 +87,7 @@ impl Schedule {
         let mut parts = Vec::new();
         let makes_do = |map: &Map| {
             map.ty.has(MapType::IMPLICIT)
-                && (map.ty.has(MapType::MEMBER_OF) || environment.find(map.bytes).is_some())
+                && (map.ty.is_member() || environment.find(map.bytes).is_some())
         };
         for map in group.iter().filter(|map| !makes_do(map)) {
             let mut add = |bytes: Bytes| {

@@ -16,6 +16,7 @@ mod runtime {
     pub mod environment;
     pub mod fault;
     pub mod host;
+    pub mod observe;
     pub mod request;
     pub mod schedule;
     pub mod sorted;

@@ -8,6 +8,7 @@ mod preload;
 mod refusals;
 mod runs;
 mod snapshots;
+mod stock;
 
 use libtest_mimic::{Arguments, Trial};
 use omp_map_tests::Result;
@@ -21,6 +22,7 @@ fn main() -> std::process::ExitCode {
         preload::trials(),
         refusals::trials(),
         snapshots::trials(),
+        stock::trials(),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -7,6 +7,10 @@ use std::process::Command;
 use std::{env, fs};
 
 fn main() {
+    println!("cargo::rerun-if-changed=src/runtime");
+    if env::var_os("CARGO_FEATURE_LINK").is_none() {
+        return;
+    }
     let variable = |name| env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}"));
     let library = PathBuf::from(variable("OUT_DIR")).join("libomp_map_rt.so");
     let mut rustc = Command::new(variable("RUSTC"));
@@ -30,5 +34,4 @@ fn main() {
     hasher.write(&fs::read(&library).expect("rustc has written the library"));
     let version = variable("CARGO_PKG_VERSION");
     println!("cargo::rustc-env=OMP_MAP_RUNTIME_ID={}-{:016x}", version.display(), hasher.finish());
-    println!("cargo::rerun-if-changed=src/runtime");
 }

@@ -13,13 +13,13 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule};
-use omp_map::RuntimeVersion;
+use omp_map::Config;
 use omp_map::backend::cranelift::{Cranelift, define_kernel};
 use omp_map::clause::{Directive, MapType, Variable};
-use omp_map::device::{Arch, Offload, Tools};
+use omp_map::device::{Arch, Tools};
 use omp_map::emit::{self, Builder, Captures};
 use omp_map::exec::Runtime;
-use omp_map::layout::{LONG, Record, Types};
+use omp_map::layout::{LONG, Record};
 
 #[repr(C)]
 #[derive(Debug)]
@@ -34,8 +34,7 @@ fn region(
     captures: &Captures<Value>,
     c: &Variable,
 ) -> omp_map::Result<()> {
-    let (c, flags) =
-        (captures.get(c).expect("the region uses c").into_inner(), MemFlagsData::trusted());
+    let (c, flags) = (captures.address(c)?, MemFlagsData::trusted());
     code.with(|_, builder| {
         let [step, total] = [0, 8].map(|offset| builder.ins().load(I64, flags, c, offset));
         let sum = builder.ins().iadd(total, step);
@@ -46,19 +45,18 @@ fn region(
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Describe the data and the directive, and plan it.
-    let mut types = Types::host()?;
+    let config = Config::host();
+    let mut types = config.types()?;
     let counter =
         types.record(Record::structure("Counter").field("step", LONG).field("total", LONG))?;
     let mut target = Directive::target();
     let c = target.variable("c", counter);
-    let plan = target
-        .map(MapType::To, c.field("step"))
-        .map(MapType::ToFrom, c.field("total"))
-        .plan(&types)?;
+    target.map(MapType::To, c.field("step")).map(MapType::ToFrom, c.field("total"));
+    let plan = config.planner(&types).plan(&target)?;
     println!("{plan}");
 
     // Compile the kernel to an image, and register that.
-    let mut offload = Offload::new("count.c", types.triple(), RuntimeVersion::V22);
+    let mut offload = config.offload("count.c");
     let kernel = offload.kernel("count", &plan)?;
     let mut flags = settings::builder();
     flags.enable("is_pic")?;
@@ -66,7 +64,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut device = ObjectModule::new(ObjectBuilder::new(isa, "device", default_libcall_names())?);
     define_kernel(&mut device, &kernel, &plan, |code, captures| region(code, captures, &c))?;
     let image = Tools::default().link(Arch::HOST, &device.finish().emit()?)?;
-    let runtime: &Runtime = Box::leak(Box::new(Runtime::load(RuntimeVersion::V22)?));
+    let runtime: &Runtime = Box::leak(Box::new(config.load_runtime()?));
     // SAFETY: the image is the one built above, and this is the only thread.
     let registered = unsafe { runtime.register(&offload, &[image]) }?;
 
@@ -83,7 +81,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     builder.switch_to_block(entry);
     let code = Cranelift::new(&mut host, &mut builder);
     let id = code.int(registered.kernel_id(&kernel)? as i64);
-    emit::launch(&code, &plan, &[address], id, |captures| region(&code, captures, &c))?;
+    let operands = plan.bind([(&c, address)])?;
+    emit::launch(&code, &plan, &operands, id, |captures| region(&code, captures, &c))?;
     builder.ins().return_(&[]);
     builder.seal_all_blocks();
     builder.finalize(host.target_config());

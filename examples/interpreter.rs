@@ -2,11 +2,11 @@
 
 mod support;
 
-use omp_map::RuntimeVersion;
+use omp_map::Config;
 use omp_map::clause::{Directive, MapType};
 use omp_map::emit::{self, DataRegion};
 use omp_map::exec::Runtime;
-use omp_map::layout::{LONG, Scalar, Types};
+use omp_map::layout::{LONG, Scalar};
 use omp_map::plan::Plan;
 use support::{Device, Result};
 
@@ -55,12 +55,13 @@ fn run(runtime: &Runtime, block: &[Statement], array: *mut [i64; 4]) -> Result {
 }
 
 fn main() -> Result {
-    let mut types = Types::host()?;
+    let config = Config::host();
+    let mut types = config.types()?;
     let pointer = types.pointer_to(LONG)?;
     // The directive with `a[first:n - first]` in a clause.
     let plan = |mut directive: Directive, direction, first: i64| {
         let (a, n) = (directive.value("a", pointer), directive.operand("n", Scalar::I64));
-        directive.map(direction, a.section(first, n - first)).plan(&types)
+        config.planner(&types).plan(directive.map(direction, a.section(first, n - first)))
     };
     let body = vec![
         Statement::Double(plan(Directive::target(), MapType::ToFrom, 0)?),
@@ -75,5 +76,5 @@ fn main() -> Result {
 
     // The runtime has no devices until an image is registered.
     Device::get();
-    run(&Runtime::load(RuntimeVersion::V22)?, &program, &mut [1, 2, 3, 4])
+    run(&config.load_runtime()?, &program, &mut [1, 2, 3, 4])
 }

@@ -17,13 +17,13 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule};
-use omp_map::RuntimeVersion;
+use omp_map::Config;
 use omp_map::backend::cranelift::{Cranelift, define_kernel};
 use omp_map::clause::{BinaryOp, Directive, MapType};
 use omp_map::device::{Arch, Image, Kernel, Offload, Tools};
 use omp_map::emit::{self, Builder, Captures};
 use omp_map::exec::Runtime;
-use omp_map::layout::{LONG, Scalar, Types};
+use omp_map::layout::{LONG, Scalar};
 use omp_map::plan::Plan;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -52,12 +52,12 @@ unsafe impl GlobalAlloc for Counting {
 }
 
 /// The region's plan, and a table that holds its kernel.
-fn describe() -> Result<(Plan, Offload, Kernel)> {
-    let (types, mut target) = (Types::host()?, Directive::target());
+fn describe(config: &Config) -> Result<(Plan, Offload, Kernel)> {
+    let (types, mut target) = (config.types()?, Directive::target());
     let x = target.variable("x", LONG);
     target.value("round", LONG);
-    let plan = target.map(MapType::ToFrom, &x).plan(&types)?;
-    let mut offload = Offload::new("jit", types.triple(), RuntimeVersion::V22);
+    let plan = config.planner(&types).plan(target.map(MapType::ToFrom, &x))?;
+    let mut offload = config.offload("jit");
     let kernel = offload.kernel("step", &plan)?;
     Ok((plan, offload, kernel))
 }
@@ -73,8 +73,8 @@ fn region(
     code.check()
 }
 
-fn compile_kernel(op: BinaryOp) -> Result<Image> {
-    let ((plan, _, kernel), mut flags) = (describe()?, settings::builder());
+fn compile_kernel(config: &Config, op: BinaryOp) -> Result<Image> {
+    let ((plan, _, kernel), mut flags) = (describe(config)?, settings::builder());
     flags.enable("is_pic")?;
     let isa = cranelift_native::builder()?.finish(settings::Flags::new(flags))?;
     let mut device = ObjectModule::new(ObjectBuilder::new(isa, "device", default_libcall_names())?);
@@ -83,12 +83,13 @@ fn compile_kernel(op: BinaryOp) -> Result<Image> {
 }
 
 fn run_round(
+    config: &Config,
     runtime: &'static Runtime,
     (op, bytes): &(BinaryOp, Vec<u8>),
     round: i64,
     x: &mut i64,
 ) -> Result {
-    let (plan, offload, kernel) = describe()?;
+    let (plan, offload, kernel) = describe(config)?;
     // SAFETY: the image is from `compile_kernel`, and this is the only thread.
     let registered =
         unsafe { runtime.register(&offload, &[Image::new(Arch::HOST, bytes.clone())?]) }?;
@@ -135,16 +136,17 @@ fn remove_image_files(maps: &str) -> Result {
 }
 
 fn main() -> Result {
-    let runtime = Box::leak(Box::new(Runtime::load(RuntimeVersion::V22)?));
+    let config = &Config::host();
+    let runtime = Box::leak(Box::new(config.load_runtime()?));
     // Linking starts a process, so a JIT keeps the bytes of its images. These two have the same
     // symbol, so a round that ran the last round's code would show.
-    let keep = |op| compile_kernel(op).map(|image| (op, image.bytes().to_vec()));
+    let keep = |op| compile_kernel(config, op).map(|image| (op, image.bytes().to_vec()));
     let images = [keep(BinaryOp::Add)?, keep(BinaryOp::Sub)?];
 
     let (mut x, mut held) = (0, None);
     for round in 1..=ROUNDS {
         let (image, before) = (&images[round as usize % 2], x);
-        run_round(runtime, image, round, &mut x)?;
+        run_round(config, runtime, image, round, &mut x)?;
         assert_eq!(Some(x), image.0.apply(before, round));
         let now = HEAP.0.load(Relaxed);
         assert_eq!(now, *held.get_or_insert(now), "the heap grew in round {round}");

@@ -11,13 +11,13 @@
 
 use std::process::Command;
 
-use inkwell::{OptimizationLevel, context::Context};
+use omp_map::backend::inkwell::{OptimizationLevel, context::Context};
 use omp_map::backend::llvm::{Llvm, LlvmModule, Machine};
 use omp_map::clause::{BinaryOp, Directive, MapType, Variable};
-use omp_map::device::{Arch, Grid, Offload, Tools};
+use omp_map::device::{Arch, Grid, Tools};
 use omp_map::emit::{self, Captures};
-use omp_map::layout::{LONG, Record, Scalar, Types};
-use omp_map::{RuntimeVersion, link};
+use omp_map::layout::{LONG, Record, Scalar};
+use omp_map::{Config, link};
 
 #[repr(C)]
 struct Row {
@@ -27,7 +27,7 @@ struct Row {
 
 /// The region's code, for the kernel and for the host to fall back on.
 fn region<B: Grid>(code: &B, captures: &Captures<B::Value>, r: &Variable) -> omp_map::Result<()> {
-    let r = captures.get(r).expect("the region uses r").into_inner();
+    let r = captures.address(r)?;
     code.grid_stride_loop(code.load(Scalar::I64, r, 0), |i| {
         let offset = code.binary(BinaryOp::Mul, i, code.int(8));
         let value = code.binary(BinaryOp::Add, code.load(Scalar::Pointer, r, 8), offset);
@@ -43,29 +43,31 @@ fn region<B: Grid>(code: &B, captures: &Captures<B::Value>, r: &Variable) -> omp
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Describe the data and the directive, and plan it.
-    let mut types = Types::host()?;
+    let config = Config::host();
+    let mut types = config.types()?;
     let values = types.pointer_to(LONG)?;
     let row = types.record(Record::structure("Row").field("len", LONG).field("values", values))?;
     let mut target = Directive::target();
     let r = target.variable("r", row);
     target.map(MapType::To, r.field("len"));
     target.map(MapType::ToFrom, r.field("values").section(0, r.field("len").value()));
-    let plan = target.trip_count(r.field("len").value()).plan(&types)?;
+    target.trip_count(r.field("len").value());
+    let plan = config.planner(&types).plan(&target)?;
     println!("{plan}");
 
     // Compile the kernel to an image.
-    let mut offload = Offload::new("twice.c", types.triple(), RuntimeVersion::V22);
+    let mut offload = config.offload("twice.c");
     let kernel = offload.kernel("twice", &plan)?;
     let (context, arch) =
         (Context::create(), std::env::args().nth(1).map_or(Ok(Arch::HOST), |name| name.parse())?);
-    let machine = Machine::new(arch, types.triple(), OptimizationLevel::Default)?;
+    let machine = Machine::new(arch, config.triple(), OptimizationLevel::Default)?;
     let (device, builder) = (machine.module(&context, "device"), context.create_builder());
     let code = Llvm::new(&device, &builder);
     code.define_kernel(&kernel, &plan, |captures| region(&code, captures, &r))?;
     let image = machine.image(&device, &Tools::default())?;
 
     // Emit the launch, and embed the image.
-    let machine = Machine::new(Arch::HOST, types.triple(), OptimizationLevel::Default)?;
+    let machine = Machine::new(Arch::HOST, config.triple(), OptimizationLevel::Default)?;
     let host = machine.module(&context, "host");
     let twice = host.add_function(
         "twice",
@@ -74,7 +76,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     );
     builder.position_at_end(context.append_basic_block(twice, ""));
     let code = Llvm::new(&host, &builder);
-    emit::launch(&code, &plan, &twice.get_params(), code.kernel_id(&kernel)?, |captures| {
+    let operands = plan.bind([(&r, twice.get_params()[0])])?;
+    emit::launch(&code, &plan, &operands, code.kernel_id(&kernel)?, |captures| {
         region(&code, captures, &r)
     })?;
     builder.build_return(None)?;
@@ -85,7 +88,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     std::fs::write(folder.path().join("twice.o"), machine.code(&host)?)?;
     let mut cc = Command::new("cc");
     cc.args(["-shared", "twice.o", "-o", "twice.so"])
-        .args(link::arguments(offload.runtime(), &[])?);
+        .args(link::arguments(config.target_runtime(), &[])?);
     assert!(cc.current_dir(&folder).status()?.success());
     let mut values = [1, 2, 3];
     // SAFETY: the library is the one built above, and the row describes `values`.

@@ -6,16 +6,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_module::{Module, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule};
-use omp_map::RuntimeVersion;
+use omp_map::Config;
 use omp_map::backend::cranelift::{Fragment, define_kernel};
 use omp_map::clause::Directive;
 use omp_map::device::{Arch, Offload, PerThread, Tools};
 use omp_map::emit::{self, Builder};
-use omp_map::exec::Runtime;
-use omp_map::layout::{LONG, Scalar, Types};
+use omp_map::layout::{LONG, Scalar};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
+const UNIT: &str = "parallel";
 const KERNELS: usize = 100;
 
 /// What one thread has lowered.
@@ -25,15 +25,15 @@ struct Table {
 }
 
 /// `#pragma omp target map(x)`, with its variable `long x[1]`.
-fn plan() -> Result<omp_map::plan::Plan> {
-    let (mut types, mut target) = (Types::host()?, Directive::target());
+fn plan(config: &Config) -> Result<omp_map::plan::Plan> {
+    let (mut types, mut target) = (config.types()?, Directive::target());
     target.variable("x", types.array_of(LONG, 1)?);
-    Ok(target.plan(&types)?)
+    Ok(config.planner(&types).plan(&target)?)
 }
 
 /// Lowers a region that does `x[0] = number`.
-fn lower(table: &mut Table, number: usize) -> Result {
-    let plan = plan()?;
+fn lower(config: &Config, table: &mut Table, number: usize) -> Result {
+    let plan = plan(config)?;
     let kernel =
         table.offload.named_kernel(&format!("store_{number}"), plan.kernel_parameters())?;
     define_kernel(&mut table.code, &kernel, &plan, |code, captures| {
@@ -45,11 +45,11 @@ fn lower(table: &mut Table, number: usize) -> Result {
     Ok(())
 }
 
-fn empty_offload() -> Offload {
-    Offload::new("parallel", &target_lexicon::HOST, RuntimeVersion::V22)
-}
-
-fn compile(tables: &mut PerThread<Table>, threads: usize) -> Result<(Vec<u8>, Offload)> {
+fn compile(
+    config: &Config,
+    tables: &mut PerThread<Table>,
+    threads: usize,
+) -> Result<(Vec<u8>, Offload)> {
     let mut flags = settings::builder();
     flags.enable("is_pic")?;
     let isa = cranelift_native::builder()?.finish(settings::Flags::new(flags))?;
@@ -58,19 +58,19 @@ fn compile(tables: &mut PerThread<Table>, threads: usize) -> Result<(Vec<u8>, Of
 
     let (shared, next) = (module.declarations(), AtomicUsize::new(0));
     let new_table = || -> Result<_> {
-        Ok(Table { code: Fragment::new(isa.clone(), shared)?, offload: empty_offload() })
+        Ok(Table { code: Fragment::new(isa.clone(), shared)?, offload: config.offload(UNIT) })
     };
     let work = || {
         std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
             .take_while(|&number| number < KERNELS)
-            .try_for_each(|number| lower(&mut *tables.local(new_table)?, number))
+            .try_for_each(|number| lower(config, &mut *tables.local(new_table)?, number))
     };
     std::thread::scope(|scope| {
         let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().expect("no thread panics"))
     })?;
 
-    let mut offload = empty_offload();
+    let mut offload = config.offload(UNIT);
     tables.iter().try_for_each(|table| offload.merge(table.offload.clone()))?;
     Fragment::merge(tables.iter().map(|table| &table.code), &mut module)?;
     tables.clear();
@@ -78,19 +78,19 @@ fn compile(tables: &mut PerThread<Table>, threads: usize) -> Result<(Vec<u8>, Of
 }
 
 fn main() -> Result {
-    let mut tables = PerThread::default();
-    let (object, offload) = compile(&mut tables, 7)?;
+    let (config, mut tables) = (&Config::host(), PerThread::default());
+    let (object, offload) = compile(config, &mut tables, 7)?;
     for threads in [1, 2] {
-        assert!(compile(&mut tables, threads)? == (object.clone(), offload.clone()));
+        assert!(compile(config, &mut tables, threads)? == (object.clone(), offload.clone()));
     }
     println!("1, 2 and 7 threads gave the same {} bytes", object.len());
 
-    let (runtime, plan) = (Runtime::load(RuntimeVersion::V22)?, plan()?);
+    let (runtime, plan) = (config.load_runtime()?, plan(config)?);
     let image = Tools::default().link(Arch::HOST, &object)?;
     // SAFETY: the image is the one built above, and the other threads have ended.
     let registered = unsafe { runtime.register(&offload, &[image]) }?;
     for number in 0..KERNELS {
-        let kernel = empty_offload().named_kernel(&format!("store_{number}"), 1)?;
+        let kernel = config.offload(UNIT).named_kernel(&format!("store_{number}"), 1)?;
         let (id, mut x) = (registered.kernel_id(&kernel)?, [-1]);
         // SAFETY: the operand is a `long[1]`.
         let status =

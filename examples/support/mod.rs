@@ -9,14 +9,14 @@ use std::sync::OnceLock;
 
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_object::{ObjectBuilder, ObjectModule};
-use omp_map::RuntimeVersion;
+use omp_map::Config;
 use omp_map::abi::Signature;
 use omp_map::backend::cranelift::define_kernel;
 use omp_map::clause::{Directive, DirectiveKind};
-use omp_map::device::{Arch, Offload, Tools};
+use omp_map::device::{Arch, Tools};
 use omp_map::emit::{self, Builder, Callee};
 use omp_map::exec::Runtime;
-use omp_map::layout::{SIZE, Scalar, Types};
+use omp_map::layout::{SIZE, Scalar};
 use omp_map::plan::Plan;
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
@@ -47,10 +47,11 @@ impl Device {
     }
 
     fn start() -> Result<Self> {
-        let (types, mut target) = (Types::host()?, Directive::target());
+        let config = Config::host();
+        let (types, mut target) = (config.types()?, Directive::target());
         (0..PARAMETERS).for_each(|_| _ = target.value("word", SIZE));
-        let plan = target.plan(&types)?;
-        let mut offload = Offload::new("closures", types.triple(), RuntimeVersion::V22);
+        let plan = config.planner(&types).plan(&target)?;
+        let mut offload = config.offload("closures");
         let kernel = offload.kernel("call_back", &plan)?;
 
         let mut flags = settings::builder();
@@ -70,7 +71,7 @@ impl Device {
         })?;
         let image = Tools::default().link(Arch::HOST, &module.finish().emit()?)?;
 
-        let runtime: &Runtime = Box::leak(Box::new(Runtime::load(RuntimeVersion::V22)?));
+        let runtime: &Runtime = Box::leak(Box::new(config.load_runtime()?));
         // SAFETY: the image is the one built above, and nothing else has used the runtime yet.
         let registered = Box::leak(Box::new(unsafe { runtime.register(&offload, &[image]) }?));
         Ok(Self { runtime, kernel: registered.kernel_id(&kernel)? })

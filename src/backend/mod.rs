@@ -4,3 +4,9 @@
 pub mod cranelift;
 #[cfg(feature = "llvm")]
 pub mod llvm;
+
+// The versions that the back ends take, for a front end that has none of its own.
+#[cfg(feature = "llvm")]
+pub use inkwell;
+#[cfg(feature = "cranelift")]
+pub use {cranelift_codegen, cranelift_frontend, cranelift_module};

@@ -8,8 +8,8 @@ use std::{env, ptr};
 
 use omp_map::{Error, ErrorCode, Errors};
 
+use crate::OmpMapContext;
 use crate::argument::null;
-use crate::context::OmpMapContext;
 use crate::errors::{NULL_CONTEXT, OmpMapError, OmpMapStatus};
 
 static TRACE: LazyLock<bool> =

@@ -7,13 +7,9 @@ use omp_map::clause::{
 
 use crate::argument::{Required, array, choose, invalid};
 use crate::boundary::call;
-use crate::context::OmpMapContext;
-use crate::directives::OmpMapDraft;
 use crate::draft::{Draft, Subject};
 use crate::errors::OmpMapStatus;
-use crate::expressions::OmpMapExpr;
-use crate::places::OmpMapPlace;
-use crate::{OmpMapSpan, OmpMapText};
+use crate::{OmpMapContext, OmpMapDraft, OmpMapExpr, OmpMapPlace, OmpMapSpan, OmpMapText};
 
 /// Which way data moves. 0 is the directive's default.
 /// Its constants start at `OMP_MAP_ALLOC`.

@@ -3,20 +3,12 @@
 use omp_map::Result;
 use omp_map::clause::{Descriptor, Dimension, Subscript};
 
-use crate::OmpMapId;
 use crate::argument::{array, invalid};
 use crate::boundary::call;
 use crate::clauses::{OmpMapClause, OmpMapSpelling};
-use crate::context::OmpMapContext;
-use crate::directives::OmpMapDraft;
 use crate::draft::{Draft, Part, Subject};
 use crate::errors::OmpMapStatus;
-use crate::expressions::OmpMapExpr;
-use crate::places::OmpMapPlace;
-use crate::types::OmpMapType;
-
-/// Where an array descriptor keeps what it says of its array. It lasts as long as its draft.
-pub type OmpMapDescriptor = OmpMapId;
+use crate::{OmpMapContext, OmpMapDescriptor, OmpMapDraft, OmpMapExpr, OmpMapPlace, OmpMapType};
 
 /// One dimension of a descriptor.
 #[derive(Debug)]

@@ -1,41 +1,16 @@
 //! Starting a directive, and saying what it takes from the surrounding code.
 
-use omp_map::clause::{DeclareTarget, Directive, DirectiveKind};
+use omp_map::clause::{DeclareTarget, Directive};
 
 use crate::argument::{choose, invalid};
 use crate::boundary::call;
-use crate::context::OmpMapContext;
 use crate::draft::{Part, Subject};
 use crate::errors::OmpMapStatus;
-use crate::expressions::OmpMapExpr;
-use crate::places::OmpMapPlace;
-use crate::types::{OmpMapType, scalar};
-use crate::{OmpMapId, OmpMapSpan, OmpMapText};
-
-/// A directive or a mapper that is being built. It owns its places and expressions.
-pub type OmpMapDraft = OmpMapId;
-
-/// One of the five directives that map or move data.
-/// Its constants start at `OMP_MAP_TARGET`.
-pub type OmpMapDirectiveKind = u32;
-/// `target`, alone or combined.
-pub const OMP_MAP_TARGET: OmpMapDirectiveKind = 1;
-/// `target data`
-pub const OMP_MAP_TARGET_DATA: OmpMapDirectiveKind = 2;
-/// `target enter data`
-pub const OMP_MAP_TARGET_ENTER_DATA: OmpMapDirectiveKind = 3;
-/// `target exit data`
-pub const OMP_MAP_TARGET_EXIT_DATA: OmpMapDirectiveKind = 4;
-/// `target update`
-pub const OMP_MAP_TARGET_UPDATE: OmpMapDirectiveKind = 5;
-
-pub(crate) const KINDS: &[(u32, DirectiveKind)] = &[
-    (OMP_MAP_TARGET, DirectiveKind::Target),
-    (OMP_MAP_TARGET_DATA, DirectiveKind::Data),
-    (OMP_MAP_TARGET_ENTER_DATA, DirectiveKind::EnterData),
-    (OMP_MAP_TARGET_EXIT_DATA, DirectiveKind::ExitData),
-    (OMP_MAP_TARGET_UPDATE, DirectiveKind::Update),
-];
+use crate::kinds::{KINDS, OmpMapDirectiveKind};
+use crate::type_table::scalar;
+use crate::{
+    OmpMapContext, OmpMapDraft, OmpMapExpr, OmpMapPlace, OmpMapSpan, OmpMapText, OmpMapType,
+};
 
 /// What is special about a variable: 0, or any of these bits.
 /// Its constants start at `OMP_MAP_BY_VALUE`.

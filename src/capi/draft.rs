@@ -4,7 +4,6 @@ use omp_map::Result;
 use omp_map::clause::{Descriptor, Directive, Expr, Iteration, Mapper, Place, Variable};
 
 use crate::OmpMapId;
-use crate::context::OmpMapContext;
 use crate::ids::not_a;
 
 pub(crate) enum Subject {
@@ -26,24 +25,11 @@ pub(crate) struct Draft {
     parts: Vec<Part>,
 }
 
-impl OmpMapContext {
-    pub(crate) fn start(&mut self, subject: Subject) -> OmpMapId {
-        let id = self.fresh();
-        self.drafts.insert(id, Draft { id, subject, parts: Vec::with_capacity(16) })
-    }
-
-    /// Adds to the draft that owns `part` what `make` builds from it.
-    pub(crate) fn extend(
-        &mut self,
-        part: OmpMapId,
-        make: impl FnOnce(&mut Draft) -> Result<Part>,
-    ) -> Result<OmpMapId> {
-        let draft = self.drafts.get_mut(part.owner())?;
-        make(draft).map(|made| draft.add(made))
-    }
-}
-
 impl Draft {
+    pub fn new(id: OmpMapId, subject: Subject) -> Self {
+        Self { id, subject, parts: Vec::with_capacity(16) }
+    }
+
     pub fn add(&mut self, part: Part) -> OmpMapId {
         self.id.adopt(&mut self.parts, part)
     }

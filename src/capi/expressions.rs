@@ -1,73 +1,17 @@
 //! Integers and addresses that are known only at run time.
 
 use omp_map::Result;
-use omp_map::clause::{BinaryOp, Expr, Iteration};
+use omp_map::clause::{Expr, Iteration};
 
 use crate::argument::choose;
 use crate::boundary::call;
-use crate::context::OmpMapContext;
-use crate::directives::OmpMapDraft;
 use crate::draft::{Draft, Part};
 use crate::errors::OmpMapStatus;
-use crate::places::OmpMapPlace;
-use crate::types::{OmpMapType, scalar};
-use crate::{OmpMapId, OmpMapText};
-
-/// A 64-bit integer or address: a bound, a device number, a condition. It lasts as long as its
-/// draft, and is used only there.
-pub type OmpMapExpr = OmpMapId;
-
-/// An operation on two 64-bit words. Arithmetic wraps, and a comparison gives 0 or 1.
-/// Its constants start at `OMP_MAP_ADD`.
-pub type OmpMapOperator = u32;
-/// `a + b`
-pub const OMP_MAP_ADD: OmpMapOperator = 1;
-/// `a - b`
-pub const OMP_MAP_SUB: OmpMapOperator = 2;
-/// `a * b`
-pub const OMP_MAP_MUL: OmpMapOperator = 3;
-/// `a / b`, signed.
-pub const OMP_MAP_DIV: OmpMapOperator = 4;
-/// `a % b`, signed.
-pub const OMP_MAP_REM: OmpMapOperator = 5;
-/// `a & b`
-pub const OMP_MAP_AND: OmpMapOperator = 6;
-/// `a | b`
-pub const OMP_MAP_OR: OmpMapOperator = 7;
-/// `a ^ b`
-pub const OMP_MAP_XOR: OmpMapOperator = 8;
-/// `a << b`
-pub const OMP_MAP_SHL: OmpMapOperator = 9;
-/// `a >> b`, repeating the sign bit.
-pub const OMP_MAP_SHR: OmpMapOperator = 10;
-/// `a == b`
-pub const OMP_MAP_EQUAL: OmpMapOperator = 11;
-/// `a != b`
-pub const OMP_MAP_NOT_EQUAL: OmpMapOperator = 12;
-/// `a < b`, signed.
-pub const OMP_MAP_LESS: OmpMapOperator = 13;
-/// `a <= b`, signed.
-pub const OMP_MAP_LESS_OR_EQUAL: OmpMapOperator = 14;
-/// `a < b`, unsigned.
-pub const OMP_MAP_BELOW: OmpMapOperator = 15;
-
-pub(crate) const OPERATORS: &[(u32, BinaryOp)] = &[
-    (OMP_MAP_ADD, BinaryOp::Add),
-    (OMP_MAP_SUB, BinaryOp::Sub),
-    (OMP_MAP_MUL, BinaryOp::Mul),
-    (OMP_MAP_DIV, BinaryOp::Div),
-    (OMP_MAP_REM, BinaryOp::Rem),
-    (OMP_MAP_AND, BinaryOp::And),
-    (OMP_MAP_OR, BinaryOp::Or),
-    (OMP_MAP_XOR, BinaryOp::Xor),
-    (OMP_MAP_SHL, BinaryOp::Shl),
-    (OMP_MAP_SHR, BinaryOp::Shr),
-    (OMP_MAP_EQUAL, BinaryOp::Equal),
-    (OMP_MAP_NOT_EQUAL, BinaryOp::NotEqual),
-    (OMP_MAP_LESS, BinaryOp::Less),
-    (OMP_MAP_LESS_OR_EQUAL, BinaryOp::LessOrEqual),
-    (OMP_MAP_BELOW, BinaryOp::Below),
-];
+use crate::kinds::{OPERATORS, OmpMapOperator};
+use crate::type_table::scalar;
+use crate::{
+    OmpMapContext, OmpMapDraft, OmpMapExpr, OmpMapId, OmpMapPlace, OmpMapText, OmpMapType,
+};
 
 impl OmpMapContext {
     fn compute(

@@ -11,6 +11,38 @@ use rustc_hash::FxHashMap;
 #[repr(transparent)]
 pub struct OmpMapId(pub(crate) u64);
 
+/// A type, which lasts as long as its context. `OMP_MAP_I8` to `OMP_MAP_VOID` are valid in all.
+pub type OmpMapType = OmpMapId;
+
+/// A directive or a mapper that is being built. It owns its places and expressions.
+pub type OmpMapDraft = OmpMapId;
+
+/// A 64-bit integer or address: a bound, a device number, a condition. It lasts as long as its
+/// draft, and is used only there.
+pub type OmpMapExpr = OmpMapId;
+
+/// Storage that a list item names, such as `mesh.blocks[i]->data[0:n]`. It lasts as long as its
+/// draft, and is used only there.
+pub type OmpMapPlace = OmpMapId;
+
+/// Where an array descriptor keeps what it says of its array. It lasts as long as its draft.
+pub type OmpMapDescriptor = OmpMapId;
+
+/// Everything that one directive asks of the runtime. It can be run and emitted many times.
+pub type OmpMapPlan = OmpMapId;
+
+/// The table of everything in one module that the runtime must know by name, with its images.
+pub type OmpMapOffload = OmpMapId;
+
+/// A kernel, which lasts as long as its offload table.
+pub type OmpMapKernel = OmpMapId;
+
+/// The runtimes, loaded into this process. The id lasts as long as its context.
+pub type OmpMapRuntime = OmpMapId;
+
+/// A `target data` region, or the host's version of a `target` region, that has begun.
+pub type OmpMapRegion = OmpMapId;
+
 /// An id's upper half is the serial number of an object. The lower half is 0 for the object, and
 /// counts the parts that it owns, such as a directive's expressions, from 1.
 impl OmpMapId {

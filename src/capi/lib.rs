@@ -14,15 +14,20 @@ mod argument;
 mod boundary;
 mod draft;
 mod ids;
+mod objects;
+mod owner;
 mod region;
 
 // The header has its functions in this order.
 pub mod context;
 pub mod errors;
 
+pub mod type_table;
 pub mod types;
 
 pub mod records;
+
+pub mod kinds;
 
 pub mod directives;
 pub mod expressions;
@@ -32,6 +37,7 @@ pub mod clauses;
 pub mod descriptors;
 pub mod mappers;
 
+pub mod plan_data;
 pub mod plans;
 pub mod steps;
 
@@ -44,5 +50,6 @@ pub mod link;
 pub mod llvm;
 
 pub use argument::{OmpMapSpan, OmpMapText};
-pub use ids::OmpMapId;
+pub use ids::*;
+pub use owner::OmpMapContext;
 pub use region::*;

@@ -6,9 +6,8 @@ use omp_map::link;
 
 use crate::argument::null;
 use crate::boundary::call;
-use crate::context::OmpMapContext;
 use crate::errors::OmpMapStatus;
-use crate::{OmpMapText, steps};
+use crate::{OmpMapContext, OmpMapText, steps};
 
 /// Arguments for a command. They last as long as their context, and need not be UTF-8.
 #[derive(Debug)]
@@ -35,7 +34,7 @@ pub unsafe extern "C" fn omp_map_link_arguments(
     call!(context, (folders[count]) -> arguments, {
         let folders = folders.iter().map(|folder| folder.path().map(PathBuf::from));
         let folders: Vec<_> = folders.collect::<Option<_>>().ok_or_else(|| null("folders"))?;
-        let (arena, all) = (&context.link_arguments, link::arguments(context.runtime, &folders)?);
+        let (arena, all) = (&context.link_arguments, link::arguments(context.config.target_runtime(), &folders)?);
         let (values, count) = steps::each(arena, all, |each| OmpMapText::keep_path(arena, &each));
         OmpMapArguments { values, count }
     })

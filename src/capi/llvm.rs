@@ -20,12 +20,13 @@ use omp_map::{Error, ErrorCode, Result};
 
 use crate::argument::{Required, choose, invalid};
 use crate::boundary::call;
-use crate::context::OmpMapContext;
 use crate::errors::OmpMapStatus;
-use crate::offload::{OmpMapKernel, OmpMapOffload};
-use crate::plans::OmpMapPlan;
+use crate::objects::Emitted;
 use crate::region::{Region, write_captures};
-use crate::{OmpMapCaptureKind, OmpMapRegion, OmpMapText};
+use crate::{
+    OmpMapCaptureKind, OmpMapContext, OmpMapKernel, OmpMapOffload, OmpMapPlan, OmpMapRegion,
+    OmpMapText,
+};
 
 /// The major version of the LLVM whose handles the functions below take. They must come from the
 /// same shared library that this one is linked to.
@@ -78,9 +79,6 @@ const LEVELS: &[(u32, OptimizationLevel)] = &[
 ];
 
 type Value = BasicValueEnum<'static>;
-
-/// A region with the function that it began in, outside which its values mean nothing.
-pub(crate) struct Emitted(LLVMValueRef, Region<Value>);
 
 /// inkwell's wrappers dispose of their handles, which are the caller's.
 unsafe fn borrow(module: LLVMModuleRef) -> Result<ManuallyDrop<Module<'static>>> {

@@ -3,15 +3,11 @@
 use omp_map::clause::Mapper;
 use omp_map::{Error, ErrorCode};
 
-use crate::OmpMapText;
 use crate::argument::invalid;
 use crate::boundary::call;
-use crate::context::OmpMapContext;
-use crate::directives::OmpMapDraft;
 use crate::draft::{Part, Subject};
 use crate::errors::OmpMapStatus;
-use crate::places::OmpMapPlace;
-use crate::types::OmpMapType;
+use crate::{OmpMapContext, OmpMapDraft, OmpMapPlace, OmpMapText, OmpMapType};
 
 /// Starts a mapper, whose items call the value `variable`. A null `name` makes the type's default
 /// mapper. Its items come from `omp_map_add_map`, and `omp_map_declare_mapper` finishes it.

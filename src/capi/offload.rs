@@ -3,21 +3,13 @@
 use bumpalo::Bump;
 use omp_map::Result;
 use omp_map::device::{Global, GlobalKind, Image, Kernel, Offload, Requires, Tools};
-use omp_map::exec::Registration;
 
 use crate::argument::{array, invalid};
 use crate::boundary::call;
-use crate::context::OmpMapContext;
 use crate::errors::OmpMapStatus;
 use crate::ids::{Table, not_a};
-use crate::plans::OmpMapPlan;
-use crate::{OmpMapId, OmpMapText};
-
-/// The table of everything in one module that the runtime must know by name, with its images.
-pub type OmpMapOffload = OmpMapId;
-
-/// A kernel, which lasts as long as its offload table.
-pub type OmpMapKernel = OmpMapId;
+use crate::objects::Module;
+use crate::{OmpMapContext, OmpMapKernel, OmpMapOffload, OmpMapPlan, OmpMapText};
 
 /// Clauses of `#pragma omp requires`: 0, or any of these bits. `unified_shared_memory` is among the
 /// context's options.
@@ -27,15 +19,6 @@ pub type OmpMapRequires = u32;
 pub const OMP_MAP_REQUIRES_UNIFIED_ADDRESS: OmpMapRequires = 4;
 /// `dynamic_allocators`
 pub const OMP_MAP_REQUIRES_DYNAMIC_ALLOCATORS: OmpMapRequires = 16;
-
-pub(crate) struct Module {
-    pub table: Offload,
-    pub images: Vec<Image>,
-    /// Borrows one of the context's runtimes.
-    pub registration: Option<Registration<'static>>,
-    kernels: Vec<Kernel>,
-    names: Bump,
-}
 
 impl Table<Module> {
     pub(crate) fn kernel(&self, id: OmpMapKernel) -> Result<&Kernel> {
@@ -91,10 +74,8 @@ pub unsafe extern "C" fn omp_map_offload(
         if requirements & !known != 0 {
             Err(invalid(format!("{requirements} is not a set of OmpMapRequires")))?;
         }
-        let mut requires = Requires::from_bits_retain(requirements);
-        requires.set(Requires::UNIFIED_SHARED_MEMORY, context.unified_memory);
-        let mut table = Offload::new(unit, context.types.table.triple(), context.runtime);
-        table.require(requires)?;
+        let mut table = context.config.offload(unit);
+        table.require(Requires::from_bits_retain(requirements))?;
         let (id, images, kernels, names) = (context.fresh(), Vec::new(), Vec::new(), Bump::new());
         context.modules.insert(id, Module { table, images, registration: None, kernels, names })
     })
@@ -144,11 +125,9 @@ pub unsafe extern "C" fn omp_map_offload_global(
     call!(context, (offload, symbol, size; is_link) -> global, {
         let module = context.modules.get_mut(offload)?;
         let kind = if is_link { GlobalKind::Link } else { GlobalKind::Enter };
-        let (name, is_reference) = match module.table.global(symbol, size, kind)? {
-            Global::Direct(name) => (name, false),
-            Global::Reference(name) => (name, true),
-        };
-        OmpMapGlobal { name: OmpMapText::keep(&module.names, name), is_reference }
+        let added = module.table.global(symbol, size, kind)?;
+        let is_reference = matches!(added, Global::Reference(_));
+        OmpMapGlobal { name: OmpMapText::keep(&module.names, added.name()), is_reference }
     })
 }
 

@@ -4,16 +4,9 @@ use omp_map::Result;
 use omp_map::clause::{Axis, Place, Section};
 
 use crate::boundary::call;
-use crate::context::OmpMapContext;
 use crate::draft::{Draft, Part};
 use crate::errors::OmpMapStatus;
-use crate::expressions::OmpMapExpr;
-use crate::types::OmpMapType;
-use crate::{OmpMapId, OmpMapText};
-
-/// Storage that a list item names, such as `mesh.blocks[i]->data[0:n]`. It lasts as long as its
-/// draft, and is used only there.
-pub type OmpMapPlace = OmpMapId;
+use crate::{OmpMapContext, OmpMapExpr, OmpMapPlace, OmpMapText, OmpMapType};
 
 /// One dimension of a view.
 #[derive(Debug)]

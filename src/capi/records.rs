@@ -3,12 +3,11 @@
 use omp_map::Result;
 use omp_map::layout::{Field, Pointee, Record, Tag};
 
-use crate::OmpMapText;
 use crate::argument::{Required, choose, invalid};
 use crate::boundary::call;
-use crate::context::OmpMapContext;
 use crate::errors::OmpMapStatus;
-use crate::types::{OmpMapType, TypeTable, scalar};
+use crate::type_table::{TypeTable, scalar};
+use crate::{OmpMapContext, OmpMapText, OmpMapType};
 
 /// How a pointer relates to what it points at. 0 says nothing.
 /// Its constants start at `OMP_MAP_POINTEE_OWNED`.

@@ -5,11 +5,6 @@ use omp_map::clause::DirectiveKind;
 use omp_map::emit::{Builder, Capture, Captures, DataRegion, HostRegion};
 use omp_map::plan::Plan;
 
-use crate::OmpMapId;
-
-/// A `target data` region, or the host's version of a `target` region, that has begun.
-pub type OmpMapRegion = OmpMapId;
-
 /// What stands for an operand inside a region.
 /// Its constants start at `OMP_MAP_CAPTURE_NONE`.
 pub type OmpMapCaptureKind = u32;

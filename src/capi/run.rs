@@ -4,20 +4,18 @@ use std::ffi::c_void;
 use std::{fmt, ptr};
 
 use omp_map::emit;
-use omp_map::exec::{Executor, Registration, Runtime};
+use omp_map::exec::{Registration, Runtime};
 use omp_map::{Error, ErrorCode, Result};
 
 use crate::argument::{Required, invalid};
 use crate::boundary::call;
-use crate::context::OmpMapContext;
 use crate::errors::OmpMapStatus;
-use crate::offload::{OmpMapKernel, OmpMapOffload};
-use crate::plans::OmpMapPlan;
+use crate::objects::{Loaded, Running};
 use crate::region::{Region, write_captures};
-use crate::{OmpMapCaptureKind, OmpMapId, OmpMapRegion, OmpMapText};
-
-/// The runtimes, loaded into this process. The id lasts as long as its context.
-pub type OmpMapRuntime = OmpMapId;
+use crate::{
+    OmpMapCaptureKind, OmpMapContext, OmpMapKernel, OmpMapOffload, OmpMapPlan, OmpMapRegion,
+    OmpMapRuntime, OmpMapText,
+};
 
 /// An address, an integer, or the bits of a floating-point number.
 #[derive(Clone, Copy)]
@@ -54,19 +52,6 @@ pub struct OmpMapCapture {
     pub word: OmpMapWord,
 }
 
-/// A runtime that stays where it is until the context goes, after all that borrows from it.
-pub(crate) struct Loaded(*mut Runtime);
-
-impl Drop for Loaded {
-    fn drop(&mut self) {
-        // SAFETY: the pointer came from a box, and nothing borrows from it any more.
-        drop(unsafe { Box::from_raw(self.0) });
-    }
-}
-
-/// A region with the executor that holds its frame.
-pub(crate) struct Running(Executor<'static>, Region<u64>);
-
 impl OmpMapContext {
     unsafe fn runtime(&self, id: OmpMapRuntime) -> Result<&'static Runtime> {
         Ok(&*self.runtimes.get(id)?.0)
@@ -95,8 +80,8 @@ pub unsafe extern "C" fn omp_map_runtime_load(
             Err(Error::new(ErrorCode::UnsupportedTarget, message))?;
         }
         let mut runtime = match path.path() {
-            Some(path) => Runtime::load_from(path, context.runtime)?,
-            None => Runtime::load(context.runtime)?,
+            Some(path) => Runtime::load_from(path, context.config.target_runtime())?,
+            None => context.config.load_runtime()?,
         };
         for symbol in symbols {
             runtime.define_symbol(symbol.name.required("name")?, symbol.address as u64);

@@ -4,10 +4,10 @@ use bumpalo::Bump;
 use omp_map::layout::Scalar;
 use omp_map::plan::{Placement, Quantity, Step, Term, TermId, Walk};
 
-use crate::OmpMapText;
 use crate::argument::constant_for;
-use crate::expressions::{OPERATORS, OmpMapOperator};
-use crate::types::{OmpMapType, scalar_id};
+use crate::kinds::{OPERATORS, OmpMapOperator};
+use crate::type_table::scalar_id;
+use crate::{OmpMapText, OmpMapType};
 
 /// Converts a list into an array that lasts as long as `arena`.
 pub(crate) fn each<I: IntoIterator<IntoIter: ExactSizeIterator>, T>(

@@ -1,11 +1,11 @@
 //! Arrays whose shape is data: Fortran's descriptors and NumPy's arrays.
 
 use super::{
-    Axis, Directive, DirectiveKind, Expr, Item, MapClause, MapItem, MapType, Mapper, Modifiers,
-    Place, Subscript,
+    Access, Axis, Directive, DirectiveKind, Expr, Item, MapClause, MapItem, MapType, Mapper,
+    Modifiers, Place, Subscript,
 };
 use crate::error::{Result, error};
-use crate::layout::{CHAR, INT, LONG, Record, SIZE, Scalar, TypeId, Types};
+use crate::layout::{CHAR, INT, LONG, SIZE, Scalar, TypeId, Types};
 use crate::limits;
 
 /// Where a descriptor keeps what it says of its array. The rank is known at compile time.
@@ -64,23 +64,22 @@ impl Descriptor {
     /// The type `CFI_CDESC_T(rank)` of `ISO_Fortran_binding.h`. `element` may be void, unless
     /// the elements hold pointers that get attached.
     pub fn cfi_type(types: &mut Types, element: TypeId, rank: usize) -> Result<TypeId> {
-        let dim = Record::structure("CFI_dim_t")
-            .field("lower_bound", LONG)
-            .field("extent", LONG)
-            .field("sm", LONG);
-        let dim = types.record(dim)?;
-        let descriptor = Record::structure("CFI_cdesc_t")
-            .field("base_addr", types.pointer_to(element)?)
-            .field("elem_len", SIZE)
-            .field("version", INT)
-            .field("rank", CHAR)
+        let dim = [("lower_bound", LONG), ("extent", LONG), ("sm", LONG)];
+        let dim = types.shared_struct("CFI_dim_t", &dim)?;
+        let fields = [
+            ("base_addr", types.pointer_to(element)?),
+            ("elem_len", SIZE),
+            ("version", INT),
+            ("rank", CHAR),
             // Compilers order `type` and `attribute` differently.
-            .field("codes", types.array_of(CHAR, 3)?)
-            .field("dim", types.array_of(dim, check_rank(rank)? as u64)?);
-        types.record(descriptor)
+            ("codes", types.array_of(CHAR, 3)?),
+            ("dim", types.array_of(dim, check_rank(rank)? as u64)?),
+        ];
+        types.shared_struct("CFI_cdesc_t", &fields)
     }
 
-    /// The Fortran descriptor at `place`, whose type is from [`cfi_type`](Self::cfi_type).
+    /// The Fortran descriptor at `place`, whose type is from [`cfi_type`](Self::cfi_type). If that
+    /// has another rank, planning a list item of its elements is an error.
     pub fn cfi(place: &Place, rank: usize) -> Result<Self> {
         let dimension = |index| {
             let field = |name| place.field("dim").index(index).field(name).value();
@@ -93,7 +92,7 @@ impl Descriptor {
         Ok(Self {
             header: vec![place.clone()],
             data: place.field("base_addr"),
-            element_size: place.field("elem_len").value(),
+            element_size: place.then(Access::Rank(rank as u64)).field("elem_len").value(),
             dimensions: (0..check_rank(rank)?).map(dimension).collect(),
             column_major: true,
         })
@@ -102,14 +101,15 @@ impl Descriptor {
     /// The start of `PyArrayObject`, which NumPy 1 and 2 share, under a CPython with the GIL.
     pub fn numpy_type(types: &mut Types, element: TypeId) -> Result<TypeId> {
         let integers = types.pointer_to(LONG)?;
-        let array = Record::structure("PyArrayObject")
-            .field("ob_refcnt", LONG)
-            .field("ob_type", TypeId::scalar(Scalar::Pointer))
-            .field("data", types.pointer_to(element)?)
-            .field("nd", INT)
-            .field("dimensions", integers)
-            .field("strides", integers);
-        types.record(array)
+        let fields = [
+            ("ob_refcnt", LONG),
+            ("ob_type", TypeId::scalar(Scalar::Pointer)),
+            ("data", types.pointer_to(element)?),
+            ("nd", INT),
+            ("dimensions", integers),
+            ("strides", integers),
+        ];
+        types.shared_struct("PyArrayObject", &fields)
     }
 
     /// The NumPy array at `place`, whose type is from [`numpy_type`](Self::numpy_type). The device

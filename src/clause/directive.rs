@@ -106,7 +106,8 @@ pub enum Category {
 /// A directive, to be [planned](crate::plan::Planner::plan).
 ///
 /// [`variable`](Self::variable), [`value`](Self::value) and [`operand`](Self::operand) each add
-/// one operand. Emission takes the front end's values for them, in the same order.
+/// one operand. Emission takes the front end's values for them in the same order, into which
+/// [`Plan::bind`](crate::plan::Plan::bind) puts values that are given by name.
 #[derive(Clone, Debug)]
 pub struct Directive {
     pub(crate) kind: DirectiveKind,

@@ -37,7 +37,7 @@ pub use mapper::{Mapper, Mappers};
 pub use place::{Axis, Place, Section};
 pub use slice::Slice;
 pub use subscript::Subscript;
-pub use variable::{DeclareTarget, Operand, Variable};
+pub use variable::{AsOperand, DeclareTarget, Operand, Variable};
 
 pub(crate) use expr::ExprKind;
 pub(crate) use map::MapItem;

@@ -28,7 +28,13 @@ pub(crate) enum Access {
     Index(Expr),
     Section(Box<Section>),
     When(Expr),
-    View { offset: Expr, element_size: Expr, axes: Vec<Axis> },
+    /// The same place, which must be a Fortran descriptor of this rank.
+    Rank(u64),
+    View {
+        offset: Expr,
+        element_size: Expr,
+        axes: Vec<Axis>,
+    },
 }
 
 /// The bounds of an array section, `[lower : length : stride]`, any of which may be left out.
@@ -81,7 +87,7 @@ impl Place {
         self.0.1
     }
 
-    fn then(&self, access: Access) -> Self {
+    pub(super) fn then(&self, access: Access) -> Self {
         Self::new(PlaceKind::Within(self.clone(), access))
     }
 
@@ -157,7 +163,7 @@ impl Access {
     fn weight(&self) -> Option<Weight> {
         let weight = |expr: &Expr| expr.weight;
         match self {
-            Self::Field(_) | Self::Deref => Some(Weight::default()),
+            Self::Field(_) | Self::Deref | Self::Rank(_) => Some(Weight::default()),
             Self::Index(expr) | Self::When(expr) => Some(expr.weight),
             Self::Section(section) => Weight::above(
                 [&section.lower, &section.length, &section.stride]

@@ -1,17 +1,38 @@
 //! What a directive takes from the surrounding code.
 
+use std::fmt::Display;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Expr, Place};
+use super::{Expr, ExprKind, Place};
 use crate::Span;
 use crate::layout::{Scalar, TypeId, Types};
 
 /// An operand's position, and the directive that it belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct OperandId {
-    pub directive: u32,
-    pub index: usize,
+pub struct OperandId {
+    pub(crate) directive: u32,
+    pub(crate) index: usize,
+}
+
+/// What [`Plan::bind`](crate::plan::Plan::bind) knows an operand by: a [`Variable`], or the [`Expr`]
+/// from [`Directive::operand`](super::Directive::operand).
+pub trait AsOperand {
+    /// The operand if it is one, and how messages show it.
+    #[doc(hidden)]
+    fn as_operand(&self) -> (Option<OperandId>, &dyn Display);
+}
+
+impl AsOperand for Variable {
+    fn as_operand(&self) -> (Option<OperandId>, &dyn Display) {
+        (Some(self.id), &self.place)
+    }
+}
+
+impl AsOperand for Expr {
+    fn as_operand(&self) -> (Option<OperandId>, &dyn Display) {
+        (if let ExprKind::Operand(id, _) = self.kind { Some(id) } else { None }, self)
+    }
 }
 
 /// A value that the front end supplies at emission.

@@ -1,5 +1,7 @@
 //! Where a thread is among those that run a kernel.
 
+use std::convert::Infallible;
+
 use super::module::{Data, Storage};
 use crate::Result;
 use crate::abi::registration::device_environment;
@@ -67,13 +69,25 @@ pub trait Grid: Builder {
     /// The runtime may start fewer threads than the trip count, so each takes every
     /// [`thread_count`](Self::thread_count)th index.
     fn grid_stride_loop(&self, count: Self::Value, mut body: impl FnMut(Self::Value)) {
+        let Ok(()) = self.try_grid_stride_loop::<Infallible>(count, |index| {
+            body(index);
+            Ok(())
+        });
+    }
+
+    /// The same for a body that can fail.
+    fn try_grid_stride_loop<E>(
+        &self,
+        count: Self::Value,
+        mut body: impl FnMut(Self::Value) -> Result<(), E>,
+    ) -> Result<(), E> {
         let (first, stride) = (self.thread_index(), self.thread_count());
         let step = |[index]: [Self::Value; 1]| {
-            body(index);
+            body(index)?;
             // Adding the stride to an index near the largest count would wrap.
             let is_last = self.binary(Less, self.binary(Sub, count, index), stride);
-            [self.select(is_last, count, self.binary(Add, index, stride))]
+            Ok([self.select(is_last, count, self.binary(Add, index, stride))])
         };
-        self.repeat([first], |[index]| self.binary(Less, index, count), step);
+        self.try_repeat([first], |[index]| Ok(self.binary(Less, index, count)), step).map(drop)
     }
 }

@@ -22,6 +22,7 @@ mod per_thread;
 mod query;
 mod registration;
 mod select;
+#[cfg(feature = "tools")]
 mod tools;
 
 pub use arch::{Arch, Family};
@@ -36,4 +37,5 @@ pub use offload::{Global, GlobalKind, Offload, Requires};
 pub use per_thread::PerThread;
 pub use query::{Nesting, Query};
 pub use select::{Device, Selection};
+#[cfg(feature = "tools")]
 pub use tools::Tools;

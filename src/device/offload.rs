@@ -10,6 +10,10 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::Kernel;
 use super::module::{Data, Module, Storage};
 use crate::abi::{RuntimeVersion, TargetRuntime};
+use crate::clause::{DeclareTarget, Expr};
+use crate::emit::Builder;
+use crate::error::error;
+use crate::layout::Scalar;
 use crate::plan::Plan;
 use crate::{Error, ErrorCode, Result};
 
@@ -47,6 +51,23 @@ pub enum Global {
     Reference(String),
 }
 
+impl Global {
+    /// Its symbol in every image.
+    pub fn name(&self) -> &str {
+        let (Self::Direct(name) | Self::Reference(name)) = self;
+        name
+    }
+
+    /// In device code: the variable's address, which is loaded if it is reached by reference.
+    pub fn address<B: Builder>(&self, code: &B) -> B::Value {
+        let word = match self {
+            Self::Direct(name) => code.symbol(name),
+            Self::Reference(name) => code.load(Scalar::Pointer, code.symbol(name), 0),
+        };
+        code.narrow(word, Scalar::Pointer)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Variable {
     pub kind: GlobalKind,
@@ -63,7 +84,9 @@ pub struct Offload {
     pub(super) unit: u64,
     pub(super) host: Triple,
     pub(super) runtime: TargetRuntime,
-    pub(super) requires: Requires,
+    pub(crate) requires: Requires,
+    /// Whether a kernel has come from a plan, which settles whether memory is unified.
+    has_plans: bool,
     pub(super) kernels: BTreeMap<Arc<str>, Kernel>,
     /// By the host's symbol.
     pub(super) variables: BTreeMap<String, Variable>,
@@ -82,6 +105,7 @@ impl Offload {
             host: host.clone(),
             runtime: runtime.into(),
             requires: Requires::empty(),
+            has_plans: false,
             kernels: BTreeMap::new(),
             variables: BTreeMap::new(),
         }
@@ -97,11 +121,17 @@ impl Offload {
         self.runtime
     }
 
-    /// Adds requirements. They decide how variables are reached, so they come first.
+    /// Adds requirements. They decide how variables are reached and planned, so they come first.
     pub fn require(&mut self, requires: Requires) -> Result<()> {
         if !self.variables.is_empty() && !self.requires.contains(requires) {
             return Err(invalid(
                 "`requires` must come before the first `declare target` variable".into(),
+            ));
+        }
+        if self.has_plans && (requires - self.requires).contains(Requires::UNIFIED_SHARED_MEMORY) {
+            return Err(error!(
+                UnsupportedRuntime,
+                "the table already has a kernel that was planned without unified shared memory"
             ));
         }
         self.requires |= requires;
@@ -110,20 +140,18 @@ impl Offload {
 
     /// Adds the kernel of a `target` region. `label` is any text that no other region in the module
     /// has, such as `"main:12"`; the kernel's name starts with as much of it as a symbol can hold.
+    /// A plan for another host, runtime or kind of memory is an error.
     pub fn kernel(&mut self, label: &str, plan: &Plan) -> Result<Kernel> {
-        if plan.runtime.is_stock != self.runtime.is_stock {
-            let message =
-                format!("the plan is for {}, and the table for {}", plan.runtime, self.runtime);
-            return Err(Error::new(ErrorCode::UnsupportedRuntime, message));
-        }
+        let is_unified = self.requires.contains(Requires::UNIFIED_SHARED_MEMORY);
+        plan.check_fits("the table", self.host.architecture, self.runtime, Some(is_unified))?;
         let threads = match plan.thread_limit() {
             _ if !plan.is_parallel() => 1,
             Some(limit) => limit.try_into().unwrap_or(u32::MAX),
             None => Kernel::DEFAULT_MAX_THREADS,
         };
-        Ok(self
-            .named_kernel(&self.symbol(label), plan.kernel_parameters())?
-            .with_max_threads(threads))
+        let kernel = self.named_kernel(&self.symbol(label), plan.kernel_parameters())?;
+        self.has_plans = true;
+        Ok(kernel.with_max_threads(threads))
     }
 
     /// Adds a kernel whose name is already fixed, as in an image that was compiled elsewhere.
@@ -157,6 +185,16 @@ impl Offload {
         Ok(global)
     }
 
+    /// What [`Directive::set_declare_target`](crate::clause::Directive::set_declare_target) takes
+    /// for a variable that was [added](Self::global), in code that is emitted into the host module.
+    pub fn declare_target(&self, symbol: &str) -> Result<DeclareTarget> {
+        match self.variables.get(symbol) {
+            None => Err(invalid(format!("the table has no `declare target` variable `{symbol}`"))),
+            Some(Variable { kind: GlobalKind::Enter, .. }) => Ok(DeclareTarget::Enter),
+            Some(link) => Ok(DeclareTarget::Link { reference: Expr::symbol(link.global.name()) }),
+        }
+    }
+
     /// Moves in the contents of another table of the same module, such as another thread's.
     pub fn merge(&mut self, other: Offload) -> Result<()> {
         if (self.unit, &self.host, self.runtime, self.requires)
@@ -167,6 +205,7 @@ impl Offload {
                     .into(),
             ));
         }
+        self.has_plans |= other.has_plans;
         other.kernels.into_values().try_for_each(|kernel| self.insert_kernel(kernel))?;
         other
             .variables

@@ -36,6 +36,8 @@ pub enum Query {
 /// What surrounds a call of a [`Query`]. The default suits a function that any kernel may call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Nesting {
+    /// Whether the call is in the host's module, and not a device's.
+    pub is_on_host: bool,
     /// Whether the region runs where it stands, as a team of one thread, and not as a kernel.
     pub is_in_place: bool,
     /// Whether the call is inside a `parallel` whose team is the kernel's. A team of several
@@ -77,10 +79,16 @@ impl Query {
         }
     }
 
+    /// Whether to [answer](Self::answer) a call here. If not, it is left to the host's libomp.
+    pub fn is_answered(self, nesting: Nesting) -> bool {
+        match self {
+            Query::IsInitialDevice => true,
+            Query::DeviceNumber => !nesting.is_on_host,
+            _ => !nesting.is_on_host || nesting.is_in_place,
+        }
+    }
+
     /// Emits the routine in place of a call, and gives its result if it has one.
-    ///
-    /// `IsInitialDevice` and `DeviceNumber` answer for a device module. The others also suit the
-    /// host's version of a region.
     pub fn answer<B: Grid>(
         self,
         code: &B,
@@ -124,7 +132,8 @@ impl Query {
             Query::ActiveLevel => is_active(),
             Query::TeamSize => at_level(Coordinate::Threads),
             Query::AncestorThread => at_level(Coordinate::Thread),
-            Query::InTask | Query::IsInitialDevice => code.int(0),
+            Query::InTask => code.int(0),
+            Query::IsInitialDevice => code.int(nesting.is_on_host.into()),
             Query::DeviceNumber => return code.device_number().map(Some),
         };
         Ok(Some(code.narrow(word, I32)))

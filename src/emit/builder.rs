@@ -1,9 +1,12 @@
 //! What the emitter needs of a back end.
 
+use std::cell::OnceCell;
+
 use crate::Result;
 use crate::abi::{Constant, Signature, Table, TableWord};
 use crate::clause::BinaryOp;
 use crate::layout::Scalar;
+use crate::plan::Plan;
 
 /// Appends code to the function that a front end is compiling, or runs it on the spot.
 ///
@@ -19,6 +22,11 @@ pub trait Builder: Sized {
 
     /// Whether code can be appended here, and nothing has gone wrong so far.
     fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the plan suits what this builder runs on. A compiler takes any.
+    fn check_plan(&self, _plan: &Plan) -> Result<()> {
         Ok(())
     }
 
@@ -104,6 +112,40 @@ pub trait Builder: Sized {
         condition: impl FnMut([Self::Value; N]) -> Self::Value,
         body: impl FnMut([Self::Value; N]) -> [Self::Value; N],
     ) -> [Self::Value; N];
+
+    /// [`branch`](Self::branch) with arms that can fail. No arm runs after a failure.
+    fn try_branch<const N: usize, E>(
+        &self,
+        condition: Self::Value,
+        mut arm: impl FnMut(bool) -> Result<[Self::Value; N], E>,
+    ) -> Result<[Self::Value; N], E> {
+        let failure = OnceCell::new();
+        let words = self.branch(condition, |taken| {
+            attempt(&failure, || arm(taken)).unwrap_or_else(|| [self.int(0); N])
+        });
+        failure.into_inner().map_or(Ok(words), Err)
+    }
+
+    /// [`repeat`](Self::repeat) with closures that can fail. Neither runs after a failure.
+    fn try_repeat<const N: usize, E>(
+        &self,
+        state: [Self::Value; N],
+        mut condition: impl FnMut([Self::Value; N]) -> Result<Self::Value, E>,
+        mut body: impl FnMut([Self::Value; N]) -> Result<[Self::Value; N], E>,
+    ) -> Result<[Self::Value; N], E> {
+        let failure = OnceCell::new();
+        let state = self.repeat(
+            state,
+            |state| attempt(&failure, || condition(state)).unwrap_or_else(|| self.int(0)),
+            |state| attempt(&failure, || body(state)).unwrap_or(state),
+        );
+        failure.into_inner().map_or(Ok(state), Err)
+    }
+}
+
+/// Runs `work` unless there has been a failure, and keeps its own.
+fn attempt<T, E>(failure: &OnceCell<E>, work: impl FnOnce() -> Result<T, E>) -> Option<T> {
+    failure.get().is_none().then(work)?.map_err(|error| failure.set(error)).ok()
 }
 
 /// What a [call](Builder::call) calls.

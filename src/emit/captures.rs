@@ -38,6 +38,34 @@ impl<V: Copy> Captures<V> {
         Some(self.0[position].1).filter(|_| self.0[position].0 == variable.id)
     }
 
+    /// The address of a variable's storage in the region. Anything else is an error.
+    pub fn address(&self, variable: &Variable) -> Result<V> {
+        match self.find(variable)? {
+            Capture::Address(address) => Ok(address),
+            Capture::Value(_) => {
+                Err(error!(OperandMismatch, "`{}` is captured as a value", **variable))
+            }
+        }
+    }
+
+    /// The first value of a variable that has no storage in the region. Anything else is an error.
+    pub fn value(&self, variable: &Variable) -> Result<V> {
+        match self.find(variable)? {
+            Capture::Value(value) => Ok(value),
+            Capture::Address(_) => {
+                Err(error!(OperandMismatch, "`{}` is captured as an address", **variable))
+            }
+        }
+    }
+
+    fn find(&self, variable: &Variable) -> Result<Capture<V>> {
+        self.get(variable).ok_or_else(|| {
+            error!(OperandMismatch, "`{}` is not captured", **variable).with_help(
+                "it is `declare target`, unused, in no `use_device_*` clause, or another directive's",
+            )
+        })
+    }
+
     /// Each capture, with the position of its variable among the plan's operands.
     pub fn iter(&self) -> impl Iterator<Item = (usize, Capture<V>)> {
         self.0.iter().map(|&(id, capture)| (id.index, capture))

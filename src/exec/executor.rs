@@ -9,6 +9,7 @@ use crate::clause::BinaryOp;
 use crate::emit::{Builder, Callee, Constant, Table};
 use crate::error::Result;
 use crate::layout::Scalar;
+use crate::plan::Plan;
 
 /// The most parameters of any function that a plan calls.
 const MAX_PARAMETERS: usize = 13;
@@ -23,11 +24,19 @@ pub struct Executor<'r> {
     slots: RefCell<Vec<Vec<MaybeUninit<u8>>>>,
 }
 
-impl<'r> Executor<'r> {
-    pub(super) fn new(runtime: &'r Runtime) -> Self {
-        Self { runtime, slots: RefCell::default() }
+impl Runtime {
+    /// An executor for one directive. That of a data region must last until the region ends.
+    ///
+    /// # Safety
+    /// The executor reads, writes and calls whatever addresses it is given. Each plan's operands
+    /// must lead to live values of the types that it was planned for. On the stock runtime,
+    /// what it maps must be unmapped before this `Runtime` is dropped.
+    pub unsafe fn executor(&self) -> Executor<'_> {
+        Executor { runtime: self, slots: RefCell::default() }
     }
+}
 
+impl Executor<'_> {
     /// Frees the stack slots that `body` makes, so that a loop takes no more memory than one round.
     fn scoped<T>(&self, body: impl FnOnce() -> T) -> T {
         let mark = self.slots.borrow().len();
@@ -39,6 +48,11 @@ impl<'r> Executor<'r> {
 
 impl Builder for Executor<'_> {
     type Value = u64;
+
+    fn check_plan(&self, plan: &Plan) -> Result<()> {
+        let (host, runtime) = (target_lexicon::HOST.architecture, self.runtime);
+        plan.check_fits("the executor", host, runtime.target(), runtime.has_unified_memory())
+    }
 
     fn check_symbol(&self, name: &str) -> Result<()> {
         self.runtime.address_of(name).map(drop)

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::runtime::{Runtime, aligned};
 use crate::abi::registration::{REGISTER, UNREGISTER};
 use crate::device::module::{Data, load_images};
-use crate::device::{Device, Image, Kernel, Offload};
+use crate::device::{Device, Image, Kernel, Offload, Requires};
 use crate::error::{Result, error};
 
 type TakesDescriptor = unsafe extern "C" fn(*const u64);
@@ -40,6 +40,13 @@ impl Runtime {
             return Err(error!(
                 UnsupportedRuntime,
                 "the table is for {wanted}, and {loaded} is loaded"
+            ));
+        }
+        let is_unified = offload.requires.contains(Requires::UNIFIED_SHARED_MEMORY);
+        if self.has_unified_memory() == Some(!is_unified) {
+            return Err(error!(
+                UnsupportedRuntime,
+                "only one of the table and the loaded runtime requires unified shared memory"
             ));
         }
         // SAFETY: both functions have this type.
@@ -81,12 +88,12 @@ impl Runtime {
         let host = target_lexicon::HOST;
         let mut ordered: Vec<_> = images.iter().collect();
         ordered.sort_by_key(|image| image.arch().preference());
+        let mut blank = Offload::new("", &host, self.target());
+        blank.require(self.requires.unwrap_or_default())?;
         let mut devices = Vec::new();
         for image in ordered {
             // SAFETY: the caller vouches for the image.
-            let _registered = unsafe {
-                self.register(&Offload::new("", &host, self.target()), std::slice::from_ref(image))
-            }?;
+            let _registered = unsafe { self.register(&blank, std::slice::from_ref(image)) }?;
             for number in devices.len() as i32..count() {
                 // SAFETY: a device's uid is a C string.
                 devices.push(Device::new(

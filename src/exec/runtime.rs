@@ -7,8 +7,8 @@ use std::sync::{Mutex, PoisonError};
 use libloading::Library;
 use rustc_hash::FxHashMap;
 
-use super::Executor;
 use crate::abi::{RuntimeVersion, TargetRuntime, functions};
+use crate::device::Requires;
 use crate::emit::{Constant, Table, TableWord};
 use crate::error::{Result, error};
 use crate::link;
@@ -23,6 +23,8 @@ pub struct Runtime {
     /// In the order in which symbols are looked up.
     libraries: Vec<ManuallyDrop<Library>>,
     target: TargetRuntime,
+    /// Known if a [`Config`](crate::Config) loaded it.
+    pub(crate) requires: Option<Requires>,
     symbols: FxHashMap<Box<str>, u64>,
     constants: Mutex<FxHashMap<Box<str>, Vec<u64>>>,
 }
@@ -56,8 +58,8 @@ impl Runtime {
             ))
         })?;
         let libraries = own.into_iter().chain([libomptarget]).map(ManuallyDrop::new).collect();
-        let mut runtime =
-            Self { libraries, target, symbols: FxHashMap::default(), constants: Mutex::default() };
+        let (symbols, constants) = Default::default();
+        let mut runtime = Self { libraries, target, requires: None, symbols, constants };
         let names = functions::ALL.iter().map(|function| function.name);
         for name in names.filter(|name| !is_stock || !name.starts_with("__omp_map_")) {
             runtime.define_symbol(name, runtime.address_of(name)?);
@@ -95,14 +97,8 @@ impl Runtime {
             .ok_or_else(|| error!(RuntimeUnavailable, "the symbol `{name}` is not defined"))
     }
 
-    /// An executor for one directive. That of a data region must last until the region ends.
-    ///
-    /// # Safety
-    /// The executor reads, writes and calls whatever addresses it is given. Each plan's operands
-    /// must lead to live values of the types that it was planned for. On the stock runtime,
-    /// what it maps must be unmapped before this `Runtime` is dropped.
-    pub unsafe fn executor(&self) -> Executor<'_> {
-        Executor::new(self)
+    pub(super) fn has_unified_memory(&self) -> Option<bool> {
+        self.requires.map(|requires| requires.contains(Requires::UNIFIED_SHARED_MEMORY))
     }
 
     pub(super) fn intern(&self, constant: &Constant) -> u64 {

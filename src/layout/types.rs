@@ -117,6 +117,7 @@ pub struct Types {
     types: Vec<Type>,
     pointers: FxHashMap<TypeId, TypeId>,
     arrays: FxHashMap<(TypeId, Option<u64>), TypeId>,
+    shared_structs: FxHashMap<(&'static str, Vec<TypeId>), TypeId>,
 }
 
 impl Types {
@@ -154,6 +155,7 @@ impl Types {
             types: builtin.into_iter().chain([Type::leaf(Kind::Void, None, 1)]).collect(),
             pointers: [(TypeId::VOID, TypeId::scalar(Scalar::Pointer))].into_iter().collect(),
             arrays: FxHashMap::default(),
+            shared_structs: FxHashMap::default(),
         })
     }
 
@@ -226,6 +228,22 @@ impl Types {
     pub fn record(&mut self, record: Record) -> Result<TypeId> {
         let laid_out = within_limits(place_fields::lay_out(self, record)?)?;
         Ok(self.add(laid_out))
+    }
+
+    /// A struct of the library's own, which is made once for each name and list of field types.
+    pub(crate) fn shared_struct(
+        &mut self,
+        name: &'static str,
+        fields: &[(&str, TypeId)],
+    ) -> Result<TypeId> {
+        let key = (name, fields.iter().map(|&(_, ty)| ty).collect());
+        if let Some(&known) = self.shared_structs.get(&key) {
+            return Ok(known);
+        }
+        let add = |record: Record, &(name, ty): &(&str, TypeId)| record.field(name, ty);
+        let id = self.record(fields.iter().fold(Record::structure(name), add))?;
+        self.shared_structs.insert(key, id);
+        Ok(id)
     }
 
     /// A record that pointers can refer to before [`define`](Self::define) gives its fields.

@@ -13,7 +13,9 @@ use inkwell::targets::{
 use target_lexicon::{Architecture, Triple};
 
 use super::{copy_rows, gpu};
-use crate::device::{Arch, Family, Image, Tools};
+use crate::device::{Arch, Family};
+#[cfg(feature = "tools")]
+use crate::device::{Image, Tools};
 use crate::error::{Result, error};
 
 /// Makes modules for one architecture, and compiles them to what its plugin loads.
@@ -107,6 +109,7 @@ impl Machine {
     }
 
     /// Compiles and links `module`, which first gets the [library's kernel](crate::abi::copy_rows).
+    #[cfg(feature = "tools")]
     pub fn image(&self, module: &Module<'_>, tools: &Tools) -> Result<Image> {
         // `complete` cannot tell a module for the host plugin from the host's own.
         copy_rows::define(module)?;

@@ -23,8 +23,8 @@ use omp_map::exec::Runtime;
 use omp_map::layout::{DOUBLE, Field, LONG, Pointee, Record, TypeId, Types};
 use omp_map::plan::{Plan, Planner};
 use omp_map::{RuntimeVersion, Span};
-use omp_map_c::{OmpMapId, OmpMapSpan, OmpMapText};
 use omp_map_c::{clauses::*, context::*, directives::*, llvm::*, mappers::*, places::*};
+use omp_map_c::{kinds::*, type_table::*, *};
 use omp_map_c::{plans::*, records::*, run::*, types::*};
 use statistics::{Spread, median};
 

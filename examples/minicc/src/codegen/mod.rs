@@ -50,12 +50,10 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// The pointer through which this compilation reaches a variable, if it must.
-    fn reference_to(&self, id: SymbolId) -> Option<&'a str> {
-        match (self.device, self.program.device_globals.get(&id)) {
-            (Some(_), Some(Global::Reference(name))) => Some(name),
-            _ => None,
-        }
+    /// The variable as device code knows it, if this compilation reaches it through a pointer.
+    fn reference_to(&self, id: SymbolId) -> Option<&'a Global> {
+        let global = self.device.and(self.program.device_globals.get(&id));
+        global.filter(|global| matches!(global, Global::Reference(_)))
     }
 
     fn is_gpu(&self) -> bool {
@@ -81,17 +79,14 @@ impl<'a> Job<'a> {
     ) -> Result<Option<Vec<B::Value>>> {
         let Value::Address(callee, 0) = call.callee else { return Ok(None) };
         let callee = &self.program.symbols[callee.0];
-        let query = Query::named(&callee.name)
-            .filter(|&query| !callee.is_defined() && call.signature == Signature::of(query));
-        let nesting = Nesting { is_in_place: role == Role::InPlace, ..call.nesting };
-        Ok(match (query, self.device) {
-            (Some(Query::IsInitialDevice), None) => {
-                Some(vec![code.narrow(code.int(1), omp_map::layout::Scalar::I32)])
-            }
-            (None, _) | (Some(Query::DeviceNumber), None) => None,
-            (_, None) if role == Role::Function => None,
-            (Some(query), _) => Some(Vec::from_iter(query.answer(code, nesting, arguments)?)),
-        })
+        let (is_on_host, is_in_place) = (self.device.is_none(), role == Role::InPlace);
+        let nesting = Nesting { is_on_host, is_in_place, ..call.nesting };
+        let query = Query::named(&callee.name).filter(|&query| {
+            query.is_answered(nesting)
+                && !callee.is_defined()
+                && call.signature == Signature::of(query)
+        });
+        query.map(|query| Ok(Vec::from_iter(query.answer(code, nesting, arguments)?))).transpose()
     }
 
     /// The region of a directive, and what its locals start as, given the address of each capture.

@@ -34,7 +34,7 @@ enum Home {
 pub struct Body<'b, 'a, 'f> {
     pub generator: &'b mut Generator<'a>,
     pub builder: &'b mut FunctionBuilder<'f>,
-    code: &'a Function,
+    code: &'b Function,
     pub(super) role: Role,
     locals: Vec<Option<Home>>,
     temps: Vec<Option<clif::Value>>,
@@ -48,7 +48,7 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
     pub(in crate::codegen) fn emit(
         generator: &'b mut Generator<'a>,
         builder: &'b mut FunctionBuilder<'f>,
-        code: &'a Function,
+        code: &'b Function,
         arguments: impl IntoIterator<Item = (LocalId, Capture<clif::Value>)>,
         role: Role,
     ) -> Result<()> {
@@ -73,7 +73,8 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
                 Capture::Address(address) => body.locals[id.0] = Some(Home::At(address)),
             }
         }
-        body.generator.job.instructions(code, role).try_for_each(|inst| body.instruction(inst))
+        let job = body.generator.job;
+        job.instructions(code, role).try_for_each(|inst| body.instruction(inst))
     }
 
     fn block(&mut self, label: Label) -> Block {
@@ -155,7 +156,7 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
     }
 
     fn instruction(&mut self, inst: &'a Inst) -> Result<()> {
-        let config = self.generator.isa.frontend_config();
+        let config = self.generator.module.target_config();
         match *inst {
             Inst::Define(temp, ref op) => {
                 let extended = self.extended_operation(temp.scalar, op)?;

@@ -44,17 +44,23 @@ enum Definition<'a> {
 }
 
 /// One thread's state.
-pub struct Generator<'a> {
+struct Worker<'a> {
     job: Job<'a>,
     /// A helper that is made on first use needs a name, by which the threads' copies become one.
     module: Fragment,
-    isa: OwnedTargetIsa,
     /// Symbols of other translation units are declared when they are first used.
     symbols: Vec<Option<FuncOrDataId>>,
     builder_context: FunctionBuilderContext,
     compiler: cranelift_codegen::Context,
     /// If present, functions are printed here rather than compiled.
     listing: Option<String>,
+}
+
+/// What a worker lends to the code of one definition.
+pub struct Generator<'a> {
+    job: Job<'a>,
+    module: &'a mut Fragment,
+    symbols: &'a mut [Option<FuncOrDataId>],
 }
 
 /// Compiles to an object file.
@@ -73,10 +79,10 @@ pub fn object(job: Job, images: &[Image], threads: NonZeroUsize) -> Result<Vec<u
 /// Compiles to Cranelift's text form.
 pub fn text(job: Job) -> Result<String> {
     let (outline, module) = Outline::declare(job)?;
-    let mut generator = Generator::new(&outline, module.declarations())?;
-    generator.listing = Some(String::new());
-    outline.definitions.iter().try_for_each(|&definition| generator.define(definition))?;
-    Ok(generator.listing.unwrap_or_default())
+    let mut worker = Worker::new(&outline, module.declarations())?;
+    worker.listing = Some(String::new());
+    outline.definitions.iter().try_for_each(|&definition| worker.define(definition))?;
+    Ok(worker.listing.unwrap_or_default())
 }
 
 fn host_isa(optimize: bool) -> Result<OwnedTargetIsa> {
@@ -141,12 +147,11 @@ impl<'a> Outline<'a> {
     }
 }
 
-impl<'a> Generator<'a> {
+impl<'a> Worker<'a> {
     fn new(outline: &Outline<'a>, shared: &ModuleDeclarations) -> Result<Self> {
         Ok(Self {
             job: outline.job,
             module: Fragment::new(outline.isa.clone(), shared)?,
-            isa: outline.isa.clone(),
             symbols: outline.symbols.clone(),
             builder_context: FunctionBuilderContext::new(),
             compiler: cranelift_codegen::Context::new(),
@@ -158,10 +163,65 @@ impl<'a> Generator<'a> {
         match definition {
             Definition::Function(id, signature, code) => self.define_function(id, signature, code),
             Definition::Kernel(id, plan, region) => self.define_kernel(id, plan, region),
-            Definition::Data(id, data) => self.define_data(id, data),
+            Definition::Data(id, data) => self.generator().define_data(id, data),
         }
     }
 
+    fn generator(&mut self) -> Generator<'_> {
+        Generator { job: self.job, module: &mut self.module, symbols: &mut self.symbols }
+    }
+
+    fn define_function(
+        &mut self,
+        id: FuncId,
+        signature: &Signature,
+        code: &Function,
+    ) -> Result<()> {
+        let sources = lower_signature(signature)?.sources;
+        self.translate(id, |generator, builder, parameters| {
+            let arguments = sources
+                .iter()
+                .zip(parameters)
+                .map(|(&source, &value)| (code.parameters[source], Capture::Value(value)));
+            Body::emit(generator, builder, code, arguments, Role::Function)
+        })
+    }
+
+    /// Builds a declared function; `fill` starts in its entry block, and gets its parameters.
+    fn translate(
+        &mut self,
+        id: FuncId,
+        fill: impl FnOnce(&mut Generator, &mut FunctionBuilder, &[clif::Value]) -> Result<()>,
+    ) -> Result<()> {
+        let signature = self.module.declarations().get_function_decl(id).signature.clone();
+        let mut function =
+            clif::Function::with_name_signature(UserFuncName::user(0, id.as_u32()), signature);
+        let mut context = std::mem::take(&mut self.builder_context);
+        let mut builder = FunctionBuilder::new(&mut function, &mut context);
+        let entry = builder.create_block();
+        builder.append_block_params_for_function_params(entry);
+        builder.switch_to_block(entry);
+        builder.seal_block(entry);
+        let parameters = builder.block_params(entry).to_vec();
+        fill(&mut self.generator(), &mut builder, &parameters)?;
+        builder.seal_all_blocks();
+        builder.finalize(self.module.target_config());
+        self.builder_context = context;
+
+        if let Some(listing) = &mut self.listing {
+            cranelift_codegen::verify_function(&function, self.module.isa())?;
+            let name = self.module.declarations().get_function_decl(id).linkage_name(id);
+            listing.push_str(&format!("; {name}\n{function}\n"));
+            return Ok(());
+        }
+        self.compiler.clear();
+        self.compiler.func = function;
+        let compiled = self.module.define_function(id, &mut self.compiler);
+        compiled.map_err(|error| anyhow!("Cranelift failed: {error:?}"))
+    }
+}
+
+impl Generator<'_> {
     /// A function of another translation unit takes its signature from `first_use`.
     fn symbol(&mut self, id: SymbolId, first_use: Option<&Signature>) -> Result<FuncOrDataId> {
         if let Some(known) = self.symbols[id.0] {
@@ -231,54 +291,5 @@ impl<'a> Generator<'a> {
             }
         }
         Ok(self.module.define_data(id, &description)?)
-    }
-
-    fn define_function(
-        &mut self,
-        id: FuncId,
-        signature: &Signature,
-        code: &'a Function,
-    ) -> Result<()> {
-        let sources = lower_signature(signature)?.sources;
-        self.translate(id, |generator, builder, parameters| {
-            let arguments = sources
-                .iter()
-                .zip(parameters)
-                .map(|(&source, &value)| (code.parameters[source], Capture::Value(value)));
-            Body::emit(generator, builder, code, arguments, Role::Function)
-        })
-    }
-
-    /// Builds a declared function; `fill` starts in its entry block, and gets its parameters.
-    fn translate(
-        &mut self,
-        id: FuncId,
-        fill: impl FnOnce(&mut Self, &mut FunctionBuilder, &[clif::Value]) -> Result<()>,
-    ) -> Result<()> {
-        let signature = self.module.declarations().get_function_decl(id).signature.clone();
-        let mut function =
-            clif::Function::with_name_signature(UserFuncName::user(0, id.as_u32()), signature);
-        let mut context = std::mem::take(&mut self.builder_context);
-        let mut builder = FunctionBuilder::new(&mut function, &mut context);
-        let entry = builder.create_block();
-        builder.append_block_params_for_function_params(entry);
-        builder.switch_to_block(entry);
-        builder.seal_block(entry);
-        let parameters = builder.block_params(entry).to_vec();
-        fill(self, &mut builder, &parameters)?;
-        builder.seal_all_blocks();
-        builder.finalize(self.isa.frontend_config());
-        self.builder_context = context;
-
-        if let Some(listing) = &mut self.listing {
-            cranelift_codegen::verify_function(&function, &*self.isa)?;
-            let name = self.module.declarations().get_function_decl(id).linkage_name(id);
-            listing.push_str(&format!("; {name}\n{function}\n"));
-            return Ok(());
-        }
-        self.compiler.clear();
-        self.compiler.func = function;
-        let compiled = self.module.define_function(id, &mut self.compiler);
-        compiled.map_err(|error| anyhow!("Cranelift failed: {error:?}"))
     }
 }

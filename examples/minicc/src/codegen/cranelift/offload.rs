@@ -1,16 +1,16 @@
 //! Where the Cranelift generator calls the library: directives, kernels and registration.
 
 use anyhow::{Context, Result};
-use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use cranelift_frontend::FunctionBuilder;
 use cranelift_module::{FuncId, FuncOrDataId, Module};
 use cranelift_object::ObjectModule;
 use omp_map::backend::cranelift::{Cranelift, CraneliftModule, Fragment, declare_kernel};
 use omp_map::device::Image;
-use omp_map::emit::{self, Builder, Captures, DataRegion, HostRegion};
+use omp_map::emit::{self, Captures, DataRegion};
 use omp_map::plan::Plan;
 
-use super::{Body, Definition, Generator, Outline};
+use super::{Body, Definition, Generator, Outline, Worker};
 use crate::codegen::{Role, bind, translations};
 use crate::ir::{Offload, Planned, Region, SymbolId};
 
@@ -32,29 +32,25 @@ impl Outline<'_> {
     }
 }
 
-impl<'a> Generator<'a> {
-    pub(super) fn define_kernel(
-        &mut self,
-        id: FuncId,
-        plan: &Plan,
-        region: &'a Region,
-    ) -> Result<()> {
+impl Worker<'_> {
+    pub(super) fn define_kernel(&mut self, id: FuncId, plan: &Plan, region: &Region) -> Result<()> {
         self.translate(id, |generator, builder, _| {
-            let captures = Cranelift::new(&mut generator.module, builder).kernel_captures(plan)?;
+            let captures = Cranelift::new(generator.module, builder).kernel_captures(plan)?;
             generator.region(builder, region, &captures, Role::Kernel)?;
             builder.ins().return_(&[]);
             Ok(())
         })
     }
+}
 
+impl Generator<'_> {
     pub(super) fn address(
         &mut self,
         builder: &mut FunctionBuilder,
         symbol: SymbolId,
     ) -> Result<clif::Value> {
         if let Some(reference) = self.job.reference_to(symbol) {
-            let reference = Cranelift::new(&mut self.module, builder).symbol(reference);
-            return Ok(builder.ins().load(types::I64, MemFlagsData::trusted(), reference, 0));
+            return Ok(reference.address(&Cranelift::new(self.module, builder)));
         }
         Ok(match self.symbol(symbol, None)? {
             FuncOrDataId::Func(id) => {
@@ -71,7 +67,7 @@ impl<'a> Generator<'a> {
     fn region(
         &mut self,
         builder: &mut FunctionBuilder,
-        region: &'a Region,
+        region: &Region,
         captures: &Captures<clif::Value>,
         role: Role,
     ) -> Result<()> {
@@ -80,9 +76,9 @@ impl<'a> Generator<'a> {
     }
 }
 
-impl<'a, 'f> Body<'_, 'a, 'f> {
+impl<'f> Body<'_, '_, 'f> {
     pub(super) fn library(&mut self) -> Cranelift<'_, 'f, Fragment> {
-        Cranelift::new(&mut self.generator.module, self.builder)
+        Cranelift::new(self.generator.module, self.builder)
     }
 
     pub(super) fn offload(&mut self, offload: &Offload) -> Result<()> {
@@ -119,19 +115,18 @@ impl<'a, 'f> Body<'_, 'a, 'f> {
         Ok(())
     }
 
-    /// `emit::launch` in its two halves, since the host's version needs the whole generator.
-    fn launch(&mut self, plan: &Plan, operands: &[clif::Value], region: &'a Region) -> Result<()> {
-        let library = self.library();
-        let failed =
-            emit::try_launch(&library, plan, operands, library.kernel_id(&region.kernel)?)?;
-        let (on_host, done) = (self.builder.create_block(), self.builder.create_block());
-        self.builder.ins().brif(failed, on_host, &[], done, &[]);
-        self.builder.switch_to_block(on_host);
-        let host = HostRegion::begin(&self.library(), plan, operands)?;
-        self.generator.region(self.builder, region, &host.captures, Role::InPlace)?;
-        host.end(&self.library())?;
-        self.builder.ins().jump(done, &[]);
-        self.builder.switch_to_block(done);
-        Ok(())
+    fn launch(&mut self, plan: &Plan, operands: &[clif::Value], region: &Region) -> Result<()> {
+        let Generator { job, module, symbols } = self.generator;
+        let library = Cranelift::new(*module, self.builder);
+        emit::launch(&library, plan, operands, library.kernel_id(&region.kernel)?, |captures| {
+            library.with(|module, builder| {
+                Generator { job: *job, module, symbols }.region(
+                    builder,
+                    region,
+                    captures,
+                    Role::InPlace,
+                )
+            })
+        })
     }
 }

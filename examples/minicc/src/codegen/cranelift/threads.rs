@@ -10,14 +10,14 @@ use cranelift_object::ObjectModule;
 use omp_map::backend::cranelift::Fragment;
 use omp_map::device::PerThread;
 
-use super::{Generator, Outline};
+use super::{Outline, Worker};
 
 /// Defines everything in `outline`, which was declared in `module`.
 pub fn define(outline: &Outline, module: &mut ObjectModule, threads: NonZeroUsize) -> Result<()> {
-    let (mut generators, next) = (PerThread::default(), AtomicUsize::new(0));
+    let (mut workers, next) = (PerThread::default(), AtomicUsize::new(0));
     let (shared, all) = (module.declarations(), &outline.definitions);
     let define = |definition| -> Result<()> {
-        generators.local(|| Generator::new(outline, shared))?.define(definition)
+        workers.local(|| Worker::new(outline, shared))?.define(definition)
     };
     // Definitions start in order and each runs to its end, so the first failure is always found.
     let work = || {
@@ -39,6 +39,6 @@ pub fn define(outline: &Outline, module: &mut ObjectModule, threads: NonZeroUsiz
     });
     match failure {
         Some((_, error)) => Err(error),
-        None => Ok(Fragment::merge(generators.iter().map(|each| &each.module), module)?),
+        None => Ok(Fragment::merge(workers.iter().map(|each| &each.module), module)?),
     }
 }

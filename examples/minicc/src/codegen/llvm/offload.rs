@@ -38,7 +38,7 @@ impl<'ctx> Generator<'_, 'ctx> {
             return self.constant_address(symbol, offset);
         };
         let library = self.library();
-        let base = library.load(Scalar::Pointer, library.symbol(reference), 0);
+        let base = library.widen(reference.address(&library), Scalar::Pointer);
         let address = library.binary(omp_map::clause::BinaryOp::Add, base, library.int(offset));
         library.narrow(address, Scalar::Pointer).into_pointer_value()
     }

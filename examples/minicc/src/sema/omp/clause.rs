@@ -225,7 +225,8 @@ impl<'a> Sema<'a> {
                 }
             }
             ("defaultmap", _) => {
-                let (behavior, category) = default_map(clause, self.shares_memory())?;
+                let (behavior, category) =
+                    default_map(clause, self.omp.config.has_unified_memory())?;
                 draft.directive.default_map(behavior, category);
             }
             _ => {}
@@ -361,9 +362,7 @@ impl<'a> Sema<'a> {
     }
 
     fn planner(&self) -> Planner<'_> {
-        let planner = Planner::new(&self.types.layouts)
-            .runtime(self.omp.runtime)
-            .unified_memory(self.shares_memory());
+        let planner = self.omp.config.planner(&self.types.layouts);
         self.visible_mappers().map_or(planner, |mappers| planner.mappers(mappers))
     }
 }

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use lang_c::span::Span;
-use omp_map::clause::{self, DeclareTarget};
+use omp_map::clause::DeclareTarget;
 use omp_map::device::{Global, GlobalKind, Query};
 
 use crate::diagnostic::{At, Diagnostics, Origin, Result, error, unsupported};
@@ -80,7 +80,7 @@ impl<'a> Sema<'a> {
             }
             let kind = match &*clause.name.text {
                 "link" => GlobalKind::Link,
-                "local" if self.shares_memory() => {
+                "local" if self.omp.config.has_unified_memory() => {
                     return unsupported(clause.name.span, "`local` under unified shared memory");
                 }
                 _ => GlobalKind::Enter,
@@ -132,9 +132,8 @@ impl<'a> Sema<'a> {
             return Ok(Some(DeclareTarget::Enter));
         }
         let size = self.types.size(self.variables[id.0].ty, span)?;
-        let (Global::Reference(name) | Global::Direct(name)) =
-            self.register_global(symbol, size, GlobalKind::Link, span)?;
-        Ok(Some(DeclareTarget::Link { reference: clause::Expr::symbol(&name) }))
+        self.register_global(symbol, size, GlobalKind::Link, span)?;
+        self.program.table.declare_target(&self.program.link_name(symbol)).map(Some).at(span)
     }
 
     fn register_global(
@@ -172,7 +171,7 @@ impl<'a> Sema<'a> {
         let globals = self.globals();
         for &id in reached {
             let is_mappable = matches!(&self.program.symbols[id.0].contents, Contents::Variable(Some(data)) if data.can_be_mapped());
-            if is_mappable && self.shares_memory() {
+            if is_mappable && self.omp.config.has_unified_memory() {
                 self.omp.declared.entry(id).or_insert(Declared::OnDevice(GlobalKind::Enter));
             }
             self.add_to_image(id, is_mappable && globals.get(&id) == Some(&false), reached)?;

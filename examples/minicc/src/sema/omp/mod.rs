@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use lang_c::ast::Statement;
-use omp_map::abi::TargetRuntime;
+use omp_map::Config;
 use omp_map::clause::DirectiveKind;
 use omp_map::device::{Arch, GlobalKind, Nesting, Requires};
 use omp_map::layout;
@@ -39,23 +39,19 @@ pub use implied::Foreseen;
 pub struct Target {
     pub layouts: layout::Types,
     pub backend: Backend,
-    runtime: TargetRuntime,
+    config: Config,
     architectures: Vec<Arch>,
 }
 
 impl Target {
     pub fn new(options: &Options) -> omp_map::Result<Self> {
-        let architectures = options.targets()?;
-        Ok(Self {
-            layouts: layout::Types::new(&crate::HOST)?,
-            backend: options.backend,
-            runtime: options.target_runtime(),
-            architectures,
-        })
+        let config = Config::new(&crate::HOST).runtime(options.target_runtime());
+        let (architectures, layouts) = (options.targets()?, config.types()?);
+        Ok(Self { layouts, backend: options.backend, config, architectures })
     }
 
     pub fn empty_program(&self, source: &Source) -> Program {
-        let table = omp_map::device::Offload::new(source.identity(), &crate::HOST, self.runtime);
+        let table = self.config.offload(source.identity());
         let (symbols, directives, device_globals, device_symbols, offloads) = Default::default();
         let layouts = self.layouts.clone();
         Program { symbols, directives, layouts, table, device_globals, device_symbols, offloads }
@@ -64,9 +60,8 @@ impl Target {
 
 /// What directives have said so far about the whole translation unit.
 pub struct State {
-    runtime: TargetRuntime,
-    requires: Requires,
-    /// What the allocators of all the devices guarantee.
+    /// The target's, with the clauses of `requires` so far.
+    config: Config,
     /// Whether an `atomic` with no memory order may need more than `relaxed`.
     orders_atomics: bool,
     /// The first GPU that the program is compiled for.
@@ -90,11 +85,10 @@ impl State {
         // minicc has no locks, so a program that needs them keeps to one thread.
         let needs_locks =
             unit.pragmas().any(|pragma| matches!(&*pragma.name, "critical" | "ordered"));
-        let (requires, declared, assumed, device_only, blocks) = Default::default();
+        let (declared, assumed, device_only, blocks) = Default::default();
         let gpus = target.architectures.iter().filter(|arch| arch.is_gpu()).count();
         Self {
-            runtime: target.runtime,
-            requires,
+            config: target.config.clone(),
             orders_atomics: false,
             gpu: target.architectures.iter().copied().find(|arch| arch.is_gpu()),
             may_spread: gpus > 0 && !needs_locks,
@@ -131,10 +125,6 @@ impl<'a> FrameState<'a> {
 }
 
 impl<'a> Sema<'a> {
-    fn shares_memory(&self) -> bool {
-        self.omp.requires.contains(Requires::UNIFIED_SHARED_MEMORY)
-    }
-
     fn library_span(&self, origin: impl Into<Origin>) -> omp_map::Span {
         let span = self.source.span(origin);
         let position = self.source.position(span);
@@ -165,7 +155,7 @@ impl<'a> Sema<'a> {
             );
         }
         for clause in &directive.pragma.clauses {
-            self.omp.requires |= match &*clause.name.text {
+            let requires = match &*clause.name.text {
                 "unified_shared_memory" | "self_maps" => Requires::UNIFIED_SHARED_MEMORY,
                 "unified_address" => Requires::UNIFIED_ADDRESS,
                 "dynamic_allocators" => Requires::DYNAMIC_ALLOCATORS,
@@ -175,9 +165,11 @@ impl<'a> Sema<'a> {
                 }
                 name => return unsupported(clause.name.span, format_args!("`requires {name}`")),
             };
+            self.omp.config = self.omp.config.clone().require(requires);
+            self.program.table.require(requires).at(directive.span)?;
         }
         self.program.offloads = true;
-        self.program.table.require(self.omp.requires).at(directive.span)
+        Ok(())
     }
 
     pub(super) fn executable_directive(

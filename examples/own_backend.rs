@@ -11,11 +11,11 @@
 use std::cell::{Cell, RefCell};
 use std::fmt::{self, Display};
 
+use omp_map::Config;
 use omp_map::abi::Signature;
 use omp_map::clause::{BinaryOp, Directive, MapType, Mapper, Mappers};
 use omp_map::emit::{self, Builder, Callee, Constant};
-use omp_map::layout::{DOUBLE, LONG, Record, Scalar, Types};
-use omp_map::plan::Planner;
+use omp_map::layout::{DOUBLE, LONG, Record, Scalar};
 
 /// A C variable that holds one word.
 #[derive(Clone, Copy)]
@@ -199,7 +199,8 @@ impl Builder for Function<'_> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut types = Types::host()?;
+    let config = Config::host();
+    let mut types = config.types()?;
     let values = types.pointer_to(DOUBLE)?;
     let row = types.record(Record::structure("Row").field("len", LONG).field("values", values))?;
     let (rows, mut mapper, mut mappers) =
@@ -215,7 +216,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ("copy_out", Directive::exit_data(), MapType::From),
     ] {
         let (rows, n) = (directive.value("rows", rows), directive.operand("n", Scalar::I64));
-        let plan = Planner::new(&types)
+        let plan = config
+            .planner(&types)
             .mappers(&mappers)
             .plan(directive.map(direction, rows.section(0, n)))?;
         file.once(name, |_| {

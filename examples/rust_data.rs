@@ -6,9 +6,9 @@ mod support;
 use std::mem::offset_of;
 use std::ptr;
 
+use omp_map::Config;
 use omp_map::clause::{Directive, MapType, Mappers};
 use omp_map::layout::{DOUBLE, Field, Pointee, Record, SIZE, Scalar, Tag, TypeId, Types};
-use omp_map::plan::Planner;
 use support::{Device, Result};
 
 /// Rust reorders these fields.
@@ -81,7 +81,7 @@ fn double(layer: &mut Layer) {
 }
 
 fn deep_copy(device: &Device) -> Result {
-    let mut types = Types::host()?;
+    let mut types = Config::host().types()?;
     let layer = describe_layer(&mut types)?;
     let mut mappers = Mappers::default();
     mappers.derive(&types, layer)?;
@@ -90,7 +90,10 @@ fn deep_copy(device: &Device) -> Result {
     for (map_type, scale) in [(MapType::To, 1.0), (MapType::ToFrom, 2.0)] {
         let mut target = Directive::target();
         let variable = target.variable("network", layer);
-        let plan = Planner::new(&types).mappers(&mappers).plan(target.map(map_type, &variable))?;
+        let plan = Config::host()
+            .planner(&types)
+            .mappers(&mappers)
+            .plan(target.map(map_type, &variable))?;
 
         let mut value = network(1.0);
         let weights = value.weights.as_ptr();
@@ -112,7 +115,7 @@ fn deep_copy(device: &Device) -> Result {
 
 /// `fn kernel(values: &mut [f64])`, whose parameter is two values.
 fn slice(device: &Device) -> Result {
-    let (mut types, mut target) = (Types::host()?, Directive::target());
+    let (mut types, mut target) = (Config::host().types()?, Directive::target());
     let slice = target.slice("values", types.pointer_to(DOUBLE)?);
     let plan = target.map(MapType::ToFrom, slice.elements()).plan(&types)?;
 
@@ -137,7 +140,7 @@ fn call<F: FnMut()>(
     reads: *const f64,
     writes: *const f64,
 ) -> Result {
-    let mut types = Types::host()?;
+    let mut types = Config::host().types()?;
     let reference = types.pointer_to(DOUBLE)?;
     let capture =
         |name, referent| Field::new(name, reference).at(offset_of_pointer(&closure, referent));

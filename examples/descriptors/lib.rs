@@ -9,12 +9,12 @@ mod support;
 
 use std::ffi::{CStr, c_char, c_void};
 
+use omp_map::Config;
 use omp_map::clause::{
     Descriptor, Dimension, Directive, DirectiveKind, Expr, MapType, Mapper, Mappers, Place,
     Subscript,
 };
 use omp_map::layout::{DOUBLE, LONG, Record, Scalar, Types, VOID};
-use omp_map::plan::Planner;
 use support::{Device, Result};
 
 type Region = Option<extern "C" fn(u64)>;
@@ -42,7 +42,7 @@ impl Statement {
             "update from" => (Directive::update(), MapType::From),
             other => return Err(format!("unknown directive `{other}`").into()),
         };
-        let (types, mappers) = (Types::host()?, Mappers::default());
+        let (types, mappers) = (Config::host().types()?, Mappers::default());
         Ok(Self { types, mappers, directive, map_type, operands: vec![address as u64] })
     }
 
@@ -79,7 +79,8 @@ impl Statement {
     }
 
     unsafe fn run(&self, region: Region) -> Result {
-        let plan = Planner::new(&self.types).mappers(&self.mappers).plan(&self.directive)?;
+        let plan =
+            Config::host().planner(&self.types).mappers(&self.mappers).plan(&self.directive)?;
         let region = |captures: &[u64]| region.expect("`target` has a region")(captures[0]);
         // SAFETY: the caller vouches for the variable.
         unsafe { Device::get().run(&plan, &self.operands, region) }

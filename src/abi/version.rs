@@ -26,12 +26,12 @@ impl RuntimeVersion {
     }
 
     /// Whether asking what is present makes the runtime load pending images, as a directive does.
-    pub const fn loads_images_on_query(self) -> bool {
+    pub(crate) const fn loads_images_on_query(self) -> bool {
         matches!(self, Self::V22)
     }
 
     /// Whether it understands ATTACH entries.
-    pub const fn has_attach_entries(self) -> bool {
+    pub(crate) const fn has_attach_entries(self) -> bool {
         matches!(self, Self::V22)
     }
 

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::mem::offset_of;
 
 use super::Builder;
+use super::call::Arguments;
 use super::evaluate::Evaluator;
 use super::stock::HeapList;
 use super::word::{Code, Word};
@@ -17,38 +18,6 @@ use crate::abi::structs::{Slot, dimension};
 use crate::abi::{Table, functions};
 use crate::layout::Scalar::{I64, Pointer};
 use crate::plan::{Axis, Entry, List, Local, Placement, Step};
-
-/// What a call of the runtime takes, but for its location. `V` is a word.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Arguments<V> {
-    pub device: V,
-    pub count: V,
-    pub bases: V,
-    pub begins: V,
-    pub sizes: V,
-    pub types: V,
-    pub names: V,
-    pub mappers: V,
-    /// The list to close afterwards, if the plan has one.
-    pub list: V,
-}
-
-impl<V: Copy> Arguments<V> {
-    pub fn arrays(&self) -> [V; 6] {
-        [self.bases, self.begins, self.sizes, self.types, self.names, self.mappers]
-    }
-
-    pub fn to_array(self) -> [V; 9] {
-        let Self { device, count, bases, begins, sizes, types, names, mappers, list } = self;
-        [device, count, bases, begins, sizes, types, names, mappers, list]
-    }
-
-    pub fn from_array(
-        [device, count, bases, begins, sizes, types, names, mappers, list]: [V; 9],
-    ) -> Self {
-        Self { device, count, bases, begins, sizes, types, names, mappers, list }
-    }
-}
 
 pub(super) fn fill<'a, B: Builder>(values: &Evaluator<'a, B>) -> Arguments<Word<'a, B>> {
     let (builder, tables) = (values.builder, &values.plan.tables);

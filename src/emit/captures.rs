@@ -1,8 +1,8 @@
 //! What a region's code gets in place of the variables that it uses.
 
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, expect_kind};
 use super::word::{Code, Word};
-use super::{Builder, expect_kind, stock};
+use super::{Builder, stock};
 use crate::abi::functions;
 use crate::abi::structs::DEFAULT_ALIGN;
 use crate::clause::{DirectiveKind, OperandId, Variable};
@@ -94,16 +94,6 @@ fn on_stack<B: Builder>(builder: &B, size: Size, align: u64) -> Option<Word<'_, 
     Some(builder.word(builder.stack_slot(size.max(1), align as u32)))
 }
 
-/// Stops the program after a failed allocation, with this text and the C library's reason.
-pub(super) fn stop_if_null<B: Builder>(memory: Word<'_, B>, text: &str) {
-    let builder = memory.builder;
-    memory.equals(0).then(|| {
-        builder.invoke(functions::PERROR, &[builder.c_string(text)]);
-        builder.invoke(functions::FFLUSH, &[builder.number(0)]);
-        builder.invoke(functions::ABORT, &[]);
-    });
-}
-
 /// Inside a kernel: the variables, from its parameters.
 ///
 /// `parameters` are the [`Plan::kernel_parameters`] words that follow the runtime's own first one.
@@ -161,10 +151,10 @@ impl<V: Copy> HostRegion<V> {
                 let rounded = (bytes + align) & -align;
                 let memory =
                     builder.invoke(functions::ALIGNED_ALLOC, &[builder.number(align), rounded]);
-                stop_if_null(
-                    memory,
-                    &failure_text(&plan.operands[capture.variable.index].name, plan.span()),
-                );
+                memory.stop_if_null(&failure_text(
+                    &plan.operands[capture.variable.index].name,
+                    plan.span(),
+                ));
                 heap.push(memory.value);
                 memory
             });

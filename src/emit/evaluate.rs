@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use super::word::{Code, Word, values};
-use super::{Builder, Callee, stock};
+use super::{Builder, Callee};
 use crate::abi::structs::{DEFAULT_DEVICE, INITIAL_DEVICE, Slot};
 use crate::abi::{Signature, functions};
 use crate::clause::{BinaryOp, DirectiveKind};
@@ -12,6 +12,14 @@ use crate::layout::Scalar;
 use crate::plan::{Local, Plan, Quantity, Size, Term, TermId};
 
 const LOWEST: Slot = Slot(Scalar::Pointer, 0);
+
+pub(super) fn expect_kind(plan: &Plan, kinds: &[DirectiveKind]) -> Result<()> {
+    if kinds.contains(&plan.kind) {
+        return Ok(());
+    }
+    Err(error!(WrongDirective, "this function does not emit `{}`", plan.kind)
+        .with_span(plan.span.clone()))
+}
 
 pub(super) struct Evaluator<'a, B: Builder> {
     pub builder: &'a B,
@@ -29,6 +37,7 @@ impl<'a, B: Builder> Evaluator<'a, B> {
     /// Makes every check that can fail, so that nothing is emitted for a directive that has an error.
     pub fn new(builder: &'a B, plan: &'a Plan, operands: &'a [B::Value]) -> Result<Self> {
         builder.check()?;
+        builder.check_plan(plan)?;
         let mismatch = |message: String| {
             Err(error!(OperandMismatch, "{message}").with_span(plan.span.clone()))
         };
@@ -94,6 +103,14 @@ impl<'a, B: Builder> Evaluator<'a, B> {
                 number.equals(INITIAL_DEVICE).then_or(|| ask(functions::INITIAL_DEVICE), number)
             }
         })
+    }
+
+    /// The same for the stock runtime's functions that do not know the number of the default one.
+    pub fn asked_device(&self) -> Word<'a, B> {
+        match self.plan.launch.device {
+            Some(_) => self.device(),
+            None => self.builder.invoke(functions::DEFAULT_DEVICE, &[]),
+        }
     }
 
     pub fn location(&self) -> Word<'a, B> {
@@ -200,8 +217,13 @@ impl<'a, B: Builder> Evaluator<'a, B> {
                     &values(&words[1..]),
                 ))
             }
+            // All the bytes if the first and the last seem to lie in one block, or else 0.
             Term::PresentBytes(begin, end) if self.plan.runtime.is_stock => {
-                stock::present_bytes(self, self.get(begin), self.get(end))
+                let (begin, end) = (self.get(begin), self.get(end));
+                let (device, len) = (self.asked_device(), end - begin);
+                let [first, last] = [begin, end - 1]
+                    .map(|address| builder.invoke(functions::MAPPED_POINTER, &[address, device]));
+                (last + 1 - first).equals(len).select(len, 0)
             }
             Term::PresentBytes(begin, end) => builder
                 .invoke(functions::PRESENT_BYTES, &[self.device(), self.get(begin), self.get(end)]),

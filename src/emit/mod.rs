@@ -6,11 +6,12 @@
 //! | `target data` | [`DataRegion::begin`], then [`DataRegion::end`] on each edge out |
 //! | `target` | [`launch`], or [`try_launch`] and [`HostRegion`]; in the kernel, [`kernel_captures`] |
 //!
-//! Each takes the front end's values for the plan's [operands](Plan::operands), checks them before
-//! it emits anything, and leaves the builder positioned after the new code.
+//! Each takes the front end's values for the plan's operands, as [`Plan::bind`] orders them. It
+//! checks them before it emits anything, and leaves the builder positioned after the new code.
 
 mod arguments;
 mod builder;
+mod call;
 mod captures;
 mod evaluate;
 mod stock;
@@ -21,25 +22,18 @@ pub use captures::{Capture, Captures, HostRegion, kernel_captures};
 
 pub use crate::abi::{Constant, Table, TableWord};
 
-use self::arguments::{Arguments, fill};
-use self::evaluate::Evaluator;
+use self::arguments::fill;
+use self::call::{Arguments, call};
+use self::evaluate::{Evaluator, expect_kind};
 use self::word::{Code, Word};
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::RuntimeVersion;
-use crate::abi::functions::{self, Function};
+use crate::abi::functions;
 use crate::abi::structs::{Slot, kernel_args};
-use crate::clause::DirectiveKind::{self, Data, EnterData, ExitData, Target, Update};
+use crate::clause::DirectiveKind::{Data, EnterData, ExitData, Target, Update};
 use crate::error::{Error, Result, error};
 use crate::layout::Scalar::{I64, Pointer};
 use crate::plan::{List, Plan};
-
-fn expect_kind(plan: &Plan, kinds: &[DirectiveKind]) -> Result<()> {
-    if kinds.contains(&plan.kind) {
-        return Ok(());
-    }
-    Err(error!(WrongDirective, "this function does not emit `{}`", plan.kind)
-        .with_span(plan.span.clone()))
-}
 
 /// Fills the arguments and runs `body`, or gives `otherwise` if the directive's `if` is false.
 fn with_arguments<'a, B: Builder, const N: usize>(
@@ -52,18 +46,6 @@ fn with_arguments<'a, B: Builder, const N: usize>(
         true => values.scoped(&[], || body(fill(values))),
         false => otherwise.map(|number| values.builder.number(number)),
     })
-}
-
-fn call<'a, B: Builder>(
-    function: Function,
-    location: Word<'a, B>,
-    arguments: &Arguments<Word<'a, B>>,
-) {
-    let mut words = vec![location, arguments.device, arguments.count];
-    words.extend(arguments.arrays());
-    // A `nowait` form also takes two lists of dependences, which the runtime ignores.
-    words.resize_with(function.signature.parameters.len(), || location.builder.number(0));
-    location.builder.invoke(function, &words);
 }
 
 fn close<B: Builder>(list: List, arguments: &Arguments<Word<'_, B>>) {

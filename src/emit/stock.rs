@@ -1,11 +1,10 @@
 //! What emitted code does for itself on the stock runtime: it grows the argument arrays, queues
 //! walks, and on 19, which has no ATTACH, attaches pointers in a second call.
 
-use super::arguments::Arguments;
-use super::captures::stop_if_null;
+use super::Builder;
+use super::call::{Arguments, call};
 use super::evaluate::Evaluator;
 use super::word::{Code, Word};
-use super::{Builder, call};
 use crate::OffloadMappingFlags as Flags;
 use crate::abi::functions;
 use crate::abi::structs::Slot;
@@ -54,7 +53,7 @@ impl<'v, 'a, B: Builder, const N: usize> Columns<'v, 'a, B, N> {
             builder.number(N as i64).times(|column| {
                 let (place, slot) = (self.header + column * 8, Slot(Pointer, COLUMNS));
                 let grown = builder.invoke(functions::REALLOC, &[place.get(slot), bytes]);
-                stop_if_null(grown, &failure_text(&plan.items()[0].to_string(), plan.span()));
+                grown.stop_if_null(&failure_text(&plan.items()[0].to_string(), plan.span()));
                 place.set(slot, grown);
             });
         });
@@ -130,26 +129,6 @@ pub(super) fn free<B: Builder>(arrays: &[Word<'_, B>]) {
     arrays.iter().for_each(|&array| _ = array.builder.invoke(functions::FREE, &[array]));
 }
 
-/// The directive's device, for functions that do not know the number of the default one.
-fn asked_device<'a, B: Builder>(values: &Evaluator<'a, B>) -> Word<'a, B> {
-    match values.plan.launch.device {
-        Some(_) => values.device(),
-        None => values.builder.invoke(functions::DEFAULT_DEVICE, &[]),
-    }
-}
-
-/// All the bytes if the first and the last seem to lie in one block, or else 0.
-pub(super) fn present_bytes<'a, B: Builder>(
-    values: &Evaluator<'a, B>,
-    begin: Word<'a, B>,
-    end: Word<'a, B>,
-) -> Word<'a, B> {
-    let (device, len) = (asked_device(values), end - begin);
-    let [first, last] = [begin, end - 1]
-        .map(|address| values.builder.invoke(functions::MAPPED_POINTER, &[address, device]));
-    (last + 1 - first).equals(len).select(len, 0)
-}
-
 /// Once the arguments have entered on 19, runs `body` on a list that attaches their pointers, and
 /// that gives a kernel its parameters. `body` must both enter and exit it, since it counts.
 ///
@@ -159,7 +138,7 @@ fn with_attachments<'a, B: Builder, T>(
     arguments: Arguments<Word<'a, B>>,
     body: impl FnOnce(Arguments<Word<'a, B>>) -> T,
 ) -> T {
-    let (builder, device) = (values.builder, asked_device(values));
+    let (builder, device) = (values.builder, values.asked_device());
     let types = Columns::<B, 1>::new(values);
     arguments.count.times(|row| {
         let [base, begin, ty] = [arguments.bases, arguments.begins, arguments.types]

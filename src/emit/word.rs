@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Builder, Callee, Constant};
 use crate::OffloadMappingFlags as Flags;
-use crate::abi::functions::Function;
+use crate::abi::functions::{self, Function};
 use crate::abi::structs::Slot;
 use crate::clause::BinaryOp;
 
@@ -103,16 +103,6 @@ impl<'b, B: Builder> Word<'b, B> {
         self.binary(BinaryOp::Less, other)
     }
 
-    /// 1 if any of these bits is set.
-    pub fn has(self, bits: impl IntoWord<B>) -> Self {
-        (self & bits).binary(BinaryOp::NotEqual, 0)
-    }
-
-    /// 1 if none of these bits is set.
-    pub fn lacks(self, bits: impl IntoWord<B>) -> Self {
-        (self & bits).equals(0)
-    }
-
     pub fn select(self, then: impl IntoWord<B>, otherwise: impl IntoWord<B>) -> Self {
         let builder = self.builder;
         builder.word(builder.select(self.value, then.value(builder), otherwise.value(builder)))
@@ -153,6 +143,16 @@ impl<'b, B: Builder> Word<'b, B> {
     pub fn then_or(self, mut then: impl FnMut() -> Self, otherwise: impl IntoWord<B>) -> Self {
         let otherwise = self.builder.number(otherwise);
         self.branch(|taken| [if taken { then() } else { otherwise }])[0]
+    }
+
+    /// Stops the program after a failed allocation, with this text and the C library's reason.
+    pub fn stop_if_null(self, text: &str) {
+        let builder = self.builder;
+        self.equals(0).then(|| {
+            builder.invoke(functions::PERROR, &[builder.c_string(text)]);
+            builder.invoke(functions::FFLUSH, &[builder.number(0)]);
+            builder.invoke(functions::ABORT, &[]);
+        });
     }
 
     /// Runs `body` for each index below this count.

@@ -226,7 +226,7 @@ impl RecordLayout {
     }
 
     /// The fields that have data in `bytes`, by ascending offset.
-    pub fn fields_touching(&self, bytes: Range<u64>) -> impl Iterator<Item = &FieldLayout> {
+    pub(crate) fn fields_touching(&self, bytes: Range<u64>) -> impl Iterator<Item = &FieldLayout> {
         let ends_before = move |field: &FieldLayout| field.offset + field.size <= bytes.start;
         // A union's fields do not end in the order in which they start.
         let first = if self.is_union {

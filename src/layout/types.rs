@@ -87,7 +87,7 @@ impl Type {
     }
 
     /// Whether the type is a pointer or has one among its elements or members.
-    pub fn holds_pointer(&self) -> bool {
+    pub(crate) fn holds_pointer(&self) -> bool {
         self.holds_pointer
     }
 

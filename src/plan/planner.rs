@@ -1,20 +1,24 @@
 //! Runs the stages in order.
 
+use target_lexicon::Architecture;
+
 use super::data::Plan;
 use super::input::Input;
 use super::report::Report;
 use super::{check, encode, expand, merge, verify};
 use crate::abi::TargetRuntime;
 use crate::clause::{Directive, Mapper, Mappers};
-use crate::error::{Errors, Result};
+use crate::error::{Errors, Result, error};
 use crate::layout::Types;
 
 /// Plans directives for one table of types and one runtime.
+/// [`Config::planner`](crate::Config::planner) makes one that agrees with the rest of a compilation.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Planner<'a> {
     types: &'a Types,
     mappers: Option<&'a Mappers>,
+    host: Architecture,
     runtime: TargetRuntime,
     unified_memory: bool,
 }
@@ -22,7 +26,12 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     /// A planner for the newest runtime, with no mappers.
     pub fn new(types: &'a Types) -> Self {
-        Self { types, mappers: None, runtime: TargetRuntime::default(), unified_memory: false }
+        let (host, runtime) = (types.triple().architecture, TargetRuntime::default());
+        Self { types, mappers: None, host, runtime, unified_memory: false }
+    }
+
+    pub(crate) fn for_host(self, host: Architecture) -> Self {
+        Self { host, ..self }
     }
 
     /// The mappers that are visible.
@@ -42,6 +51,13 @@ impl<'a> Planner<'a> {
 
     /// Checks a directive and plans it.
     pub fn plan(&self, directive: &Directive) -> Result<Plan, Errors> {
+        let (host, laid_out_for) = (self.host, self.types.triple().architecture);
+        if host != laid_out_for {
+            Err(error!(
+                UnsupportedTarget,
+                "the types are for {laid_out_for}, and the host is {host}"
+            ))?;
+        }
         let (input, mut report) = (self.input(directive), Report::new(directive.span.clone()));
         let items = check::directive(input, &mut report);
         let expanded = expand::directive(input, &items, &mut report);
@@ -61,7 +77,7 @@ impl<'a> Planner<'a> {
     }
 
     fn input(&self, directive: &'a Directive) -> Input<'a> {
-        let Self { types, mappers, runtime, unified_memory } = *self;
+        let Self { types, mappers, runtime, unified_memory, .. } = *self;
         Input { directive, types, mappers, runtime, unified_memory }
     }
 }

@@ -2,11 +2,13 @@
 
 mod alignment;
 mod clauses;
+mod config;
 mod cranelift;
 mod expressions;
 mod limits;
 mod llvm;
 mod nowait;
+mod operands;
 mod plans;
 mod restrictions;
 mod types;
@@ -19,6 +21,11 @@ use omp_map::{Error, ErrorCode, Errors};
 #[track_caller]
 fn code<T>(result: Result<T, Error>) -> ErrorCode {
     result.err().expect("an error").code()
+}
+
+#[track_caller]
+fn message<T>(result: Result<T, Error>) -> String {
+    result.err().expect("an error").message().into()
 }
 
 /// The code that all the errors share.

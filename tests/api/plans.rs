@@ -25,7 +25,9 @@ fn a_plan_can_be_read_as_data() -> Result {
 
     assert_eq!(plan.runtime(), RuntimeVersion::V19);
     assert!(matches!(plan.operands(), [only] if &*only.name == "head" && only.is_address));
-    assert!(matches!(plan.steps(), [Step::Append(_), Step::Visit { walk, .. }, Step::Walks] if walk.index() == 0));
+    assert!(
+        matches!(plan.steps(), [Step::Append(_), Step::Visit { walk, .. }, Step::Walks] if walk.index() == 0)
+    );
     assert_eq!(plan.walks().len(), 1);
     let first = &plan.entries()[0];
     assert_eq!(first.begin.term.and_then(|id| plan.term(id)), Some(&Term::Operand(0)));

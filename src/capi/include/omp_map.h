@@ -672,18 +672,6 @@ typedef uint32_t OmpMapCoordinate;
 // `target update`
 #define OMP_MAP_TARGET_UPDATE 5
 
-// It is a number or pointer with no address, and its operand is its value.
-#define OMP_MAP_BY_VALUE 1
-
-// It may lie in read-only memory, so it is never copied back.
-#define OMP_MAP_READ_ONLY 2
-
-// Only the clauses of a `target` mention it, and the region does not.
-#define OMP_MAP_UNUSED 4
-
-// It is a `declare target enter` global.
-#define OMP_MAP_DECLARE_TARGET 8
-
 // `a + b`
 #define OMP_MAP_ADD 1
 
@@ -728,6 +716,18 @@ typedef uint32_t OmpMapCoordinate;
 
 // `a < b`, unsigned.
 #define OMP_MAP_BELOW 15
+
+// It is a number or pointer with no address, and its operand is its value.
+#define OMP_MAP_BY_VALUE 1
+
+// It may lie in read-only memory, so it is never copied back.
+#define OMP_MAP_READ_ONLY 2
+
+// Only the clauses of a `target` mention it, and the region does not.
+#define OMP_MAP_UNUSED 4
+
+// It is a `declare target enter` global.
+#define OMP_MAP_DECLARE_TARGET 8
 
 // `alloc`
 #define OMP_MAP_ALLOC 1

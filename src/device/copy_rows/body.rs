@@ -31,9 +31,9 @@ pub(crate) fn emit<G: Grid>(grid: &G, parameters: &[G::Value]) {
             });
         };
         let bits = to | to_stride | from | from_stride | row_bytes;
-        bits.lacks(7).then_else(
+        (bits & 7).equals(0).then_else(
             || copy_in(Scalar::U64),
-            || bits.lacks(3).then_else(|| copy_in(Scalar::U32), || copy_in(Scalar::U8)),
+            || (bits & 3).equals(0).then_else(|| copy_in(Scalar::U32), || copy_in(Scalar::U8)),
         );
     });
 }
@@ -49,7 +49,7 @@ fn copy_row<'g, G: Grid>(to: Word<'g, G>, from: Word<'g, G>, bytes: Word<'g, G>,
         copy(at, 0);
         copy(at, size);
     });
-    bytes.has(size).then(|| copy(bytes, -size));
+    (bytes & size).then(|| copy(bytes, -size));
 }
 
 fn step_through<'g, G: Grid>(

@@ -1,5 +1,7 @@
 //! A plan as plain data.
 
+use target_lexicon::Architecture;
+
 use super::capture::{CapturePlan, Passing};
 use super::entry::Entry;
 use super::footprint::Footprint;
@@ -9,7 +11,8 @@ use super::step::{Step, Walk};
 use super::tables::Tables;
 use super::term::{Term, Terms};
 use crate::abi::{RuntimeVersion, TargetRuntime};
-use crate::clause::{DirectiveKind, Item, Operand, Variable};
+use crate::clause::{AsOperand, DirectiveKind, Item, Operand, Variable};
+use crate::error::{Result, error};
 use crate::{OffloadMappingFlags, Span};
 
 /// Everything that one directive asks of the runtime, in terms of its operands. It holds no
@@ -17,7 +20,11 @@ use crate::{OffloadMappingFlags, Span};
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub(crate) kind: DirectiveKind,
+    /// The tag in the ids of the directive's operands.
+    pub(crate) tag: u32,
+    pub(crate) host: Architecture,
     pub(crate) runtime: TargetRuntime,
+    pub(crate) unified_memory: bool,
     pub(crate) span: Option<Span>,
     pub(crate) operands: Vec<Operand>,
     pub(crate) terms: Terms,
@@ -51,6 +58,61 @@ impl Plan {
     /// The values that emission takes, in order.
     pub fn operands(&self) -> &[Operand] {
         &self.operands
+    }
+
+    /// Puts a value for each operand into the order that emission takes.
+    ///
+    /// # Errors
+    /// If an operand is missing, is given twice, or is not this directive's.
+    pub fn bind<V, const N: usize>(&self, values: [(&dyn AsOperand, V); N]) -> Result<Vec<V>> {
+        self.bind_all(values)
+    }
+
+    /// The same for a list whose length is known only at run time.
+    pub fn bind_all<'a, V>(
+        &self,
+        values: impl IntoIterator<Item = (&'a dyn AsOperand, V)>,
+    ) -> Result<Vec<V>> {
+        let mismatch = |name: &dyn std::fmt::Display, fault: &str| {
+            error!(OperandMismatch, "`{name}` {fault}").with_span(self.span.clone())
+        };
+        let mut slots: Vec<_> = self.operands.iter().map(|_| None).collect();
+        for (operand, value) in values {
+            let (id, name) = operand.as_operand();
+            let slot =
+                id.filter(|id| id.directive == self.tag).and_then(|id| slots.get_mut(id.index));
+            let slot = slot.ok_or_else(|| mismatch(name, "is not an operand of this plan"))?;
+            if slot.replace(value).is_some() {
+                return Err(mismatch(name, "is given two values"));
+            }
+        }
+        (slots.into_iter().zip(&self.operands))
+            .map(|(slot, operand)| slot.ok_or_else(|| mismatch(&operand.name, "is given no value")))
+            .collect()
+    }
+
+    /// Refuses to serve a `user` that is set up for something else than the plan was made for.
+    pub(crate) fn check_fits(
+        &self,
+        user: &str,
+        host: Architecture,
+        runtime: TargetRuntime,
+        unified_memory: Option<bool>,
+    ) -> Result<()> {
+        let memory =
+            |is_unified| if is_unified { "unified shared memory" } else { "separate memory" };
+        let [own, other]: [&dyn std::fmt::Display; 2] = if self.host != host {
+            [&self.host, &host]
+        } else if self.runtime != runtime {
+            [&self.runtime, &runtime]
+        } else if unified_memory == Some(!self.unified_memory) {
+            [&memory(self.unified_memory), &memory(!self.unified_memory)]
+        } else {
+            return Ok(());
+        };
+        Err(error!(UnsupportedRuntime, "the plan is for {own}, and {user} for {other}")
+            .with_span(self.span.clone())
+            .with_help("make both from one `Config`"))
     }
 
     /// Every entry, once. [`steps`](Self::steps) says how often each goes into the list.

@@ -30,7 +30,10 @@ pub(in crate::plan) fn directive(input: Input<'_>, merged: Merged) -> Result<Pla
 
     let mut plan = Plan {
         kind: directive.kind,
+        tag: directive.tag,
+        host: types.triple().architecture,
         runtime,
+        unified_memory: input.unified_memory,
         span: directive.span.clone(),
         operands: directive.operands.iter().map(|each| each.operand(types)).collect(),
         nowait: directive.nowait,

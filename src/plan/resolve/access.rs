@@ -123,6 +123,16 @@ impl Resolver<'_> {
                 located.condition = Some(self.terms.guarded(located.condition, condition));
                 Ok(())
             }
+            &Access::Rank(rank) => {
+                let types = self.input.types;
+                let dim = types.get(located.ty)?.record().and_then(|record| record.find("dim"));
+                match dim.map(|field| types.get(field.ty)).transpose()?.map(|ty| ty.kind()) {
+                    Some(&Kind::Array { len: Some(own), .. }) if own != rank => {
+                        Err(error!(InvalidAccess, "`{outer}` has rank {own}, not {rank}"))
+                    }
+                    _ => Ok(()),
+                }
+            }
             Access::View { offset, element_size, axes } => {
                 let &Kind::Pointer(pointee) = self.input.types.get(located.ty)?.kind() else {
                     return Err(error!(

@@ -7,6 +7,7 @@ use cranelift_codegen::ir::{
     types,
 };
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
+use cranelift_module::Module;
 
 use omp_map::emit::{Capture, DataRegion};
 
@@ -155,7 +156,7 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
         values.iter().map(|&value| self.value(value)).collect()
     }
 
-    fn instruction(&mut self, inst: &'a Inst) -> Result<()> {
+    fn instruction(&mut self, inst: &Inst) -> Result<()> {
         let config = self.generator.module.target_config();
         match *inst {
             Inst::Define(temp, ref op) => {

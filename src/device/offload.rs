@@ -1,7 +1,6 @@
 //! The table of everything in one module that the runtime must know by name.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use target_lexicon::Triple;
@@ -12,10 +11,9 @@ use super::module::{Data, Module, Storage};
 use crate::abi::{RuntimeVersion, TargetRuntime};
 use crate::clause::{DeclareTarget, Expr};
 use crate::emit::Builder;
-use crate::error::error;
+use crate::error::{Result, error};
 use crate::layout::Scalar;
 use crate::plan::Plan;
-use crate::{Error, ErrorCode, Result};
 
 bitflags::bitflags! {
     /// The clauses of `#pragma omp requires` that the runtime is told about.
@@ -95,11 +93,7 @@ pub struct Offload {
 impl Offload {
     /// An empty table. `unit` tells this module from every other one in the program, as its source
     /// file's path and contents do: symbols are made from its hash.
-    pub fn new(
-        unit: impl AsRef<[u8]>,
-        host: &Triple,
-        runtime: impl Into<TargetRuntime>,
-    ) -> Offload {
+    pub fn new(unit: impl AsRef<[u8]>, host: &Triple, runtime: impl Into<TargetRuntime>) -> Self {
         Offload {
             unit: xxh3_64(unit.as_ref()),
             host: host.clone(),
@@ -124,8 +118,9 @@ impl Offload {
     /// Adds requirements. They decide how variables are reached and planned, so they come first.
     pub fn require(&mut self, requires: Requires) -> Result<()> {
         if !self.variables.is_empty() && !self.requires.contains(requires) {
-            return Err(invalid(
-                "`requires` must come before the first `declare target` variable".into(),
+            return Err(error!(
+                InvalidSymbol,
+                "`requires` must come before the first `declare target` variable"
             ));
         }
         if self.has_plans && (requires - self.requires).contains(Requires::UNIFIED_SHARED_MEMORY) {
@@ -157,7 +152,7 @@ impl Offload {
     /// Adds a kernel whose name is already fixed, as in an image that was compiled elsewhere.
     pub fn named_kernel(&mut self, name: &str, parameters: usize) -> Result<Kernel> {
         if !is_portable(name) {
-            return Err(invalid(format!("{name:?} cannot be a kernel's name"))
+            return Err(error!(InvalidSymbol, "{name:?} cannot be a kernel's name")
                 .with_help("use ASCII letters, digits and `_`, and do not start with a digit"));
         }
         let kernel =
@@ -170,7 +165,10 @@ impl Offload {
     /// device code reaches it. Adding it again gives the same answer.
     pub fn global(&mut self, symbol: &str, size: u64, kind: GlobalKind) -> Result<Global> {
         if size == 0 {
-            return Err(invalid(format!("the `declare target` variable `{symbol}` has no size")));
+            return Err(error!(
+                InvalidSymbol,
+                "the `declare target` variable `{symbol}` has no size"
+            ));
         }
         let global = if kind == GlobalKind::Link
             || self.requires.contains(Requires::UNIFIED_SHARED_MEMORY)
@@ -189,7 +187,9 @@ impl Offload {
     /// for a variable that was [added](Self::global), in code that is emitted into the host module.
     pub fn declare_target(&self, symbol: &str) -> Result<DeclareTarget> {
         match self.variables.get(symbol) {
-            None => Err(invalid(format!("the table has no `declare target` variable `{symbol}`"))),
+            None => {
+                Err(error!(InvalidSymbol, "the table has no `declare target` variable `{symbol}`"))
+            }
             Some(Variable { kind: GlobalKind::Enter, .. }) => Ok(DeclareTarget::Enter),
             Some(link) => Ok(DeclareTarget::Link { reference: Expr::symbol(link.global.name()) }),
         }
@@ -200,9 +200,9 @@ impl Offload {
         if (self.unit, &self.host, self.runtime, self.requires)
             != (other.unit, &other.host, other.runtime, other.requires)
         {
-            return Err(invalid(
+            return Err(error!(
+                InvalidSymbol,
                 "only tables with the same unit, host, runtime and requirements can be merged"
-                    .into(),
             ));
         }
         self.has_plans |= other.has_plans;
@@ -226,29 +226,21 @@ impl Offload {
     }
 
     fn insert_kernel(&mut self, kernel: Kernel) -> Result<()> {
-        match self.kernels.entry(kernel.name.clone()) {
-            Entry::Occupied(_) => {
-                Err(invalid(format!("there is already a kernel `{}`", kernel.name))
-                    .with_help("give each region a label of its own"))
-            }
-            Entry::Vacant(slot) => {
-                slot.insert(kernel);
-                Ok(())
-            }
+        if self.kernels.contains_key(&kernel.name) {
+            return Err(error!(InvalidSymbol, "there is already a kernel `{}`", kernel.name)
+                .with_help("give each region a label of its own"));
         }
+        self.kernels.insert(kernel.name.clone(), kernel);
+        Ok(())
     }
 
     fn insert_variable(&mut self, symbol: String, variable: Variable) -> Result<()> {
-        match self.variables.entry(symbol) {
-            Entry::Occupied(old) if *old.get() != variable => Err(invalid(format!(
-                "`{}` is already `declare target` with another clause or size",
-                old.key()
-            ))),
-            slot => {
-                slot.or_insert(variable);
-                Ok(())
-            }
+        if self.variables.get(&symbol).is_some_and(|old| *old != variable) {
+            let fault = "is already `declare target` with another clause or size";
+            return Err(error!(InvalidSymbol, "`{symbol}` {fault}"));
         }
+        self.variables.insert(symbol, variable);
+        Ok(())
     }
 
     /// A short symbol that every assembler takes, and that no other label or unit gives.
@@ -264,8 +256,4 @@ pub(crate) fn is_portable(symbol: &str) -> bool {
     symbol.starts_with(|c: char| !c.is_ascii_digit())
         && symbol != "_"
         && symbol.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorCode::InvalidSymbol, message)
 }

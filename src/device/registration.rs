@@ -81,11 +81,7 @@ impl Offload {
             }
         };
 
-        let mut list = Data::zeroed(
-            self.local_symbol("images"),
-            Storage::Constant,
-            images.len() * image::SIZE,
-        );
+        let mut list = self.blank_constant("images", images.len() * image::SIZE);
         for (index, each) in images.iter().enumerate() {
             let bytes =
                 Data::new(self.local_symbol(each.arch().name()), Storage::Constant, each.bytes());
@@ -128,9 +124,9 @@ impl Offload {
             let Data { name, bytes, .. } = kernel.environment_data();
             Needed { name, size: Some(bytes.len() as u64) }
         });
-        let variables = self.variables.values().map(|variable| match &variable.global {
-            Global::Direct(name) => Needed { name: name.clone(), size: Some(variable.size) },
-            Global::Reference(name) => Needed { name: name.clone(), size: Some(8) },
+        let variables = self.variables.values().map(|variable| Needed {
+            name: variable.global.name().into(),
+            size: Some(if let Global::Direct(_) = variable.global { variable.size } else { 8 }),
         });
         code.chain(environments).chain(variables)
     }
@@ -176,11 +172,7 @@ impl Offload {
 
     fn entry_table(&self, entries: &[Entry]) -> Data<'static> {
         let layout = EntryLayout::of(self.version());
-        let mut table = Data::zeroed(
-            self.local_symbol("entries"),
-            Storage::Constant,
-            entries.len() * layout.size,
-        );
+        let mut table = self.blank_constant("entries", entries.len() * layout.size);
         for (entry, start) in entries.iter().zip((0..).step_by(layout.size)) {
             table.put(start, layout.header);
             if let Some(address) = &entry.address {
@@ -192,6 +184,10 @@ impl Offload {
             table.put(start + layout.data, &entry.data.to_le_bytes());
         }
         table
+    }
+
+    fn blank_constant(&self, role: &str, size: usize) -> Data<'static> {
+        Data::zeroed(self.local_symbol(role), Storage::Constant, size)
     }
 
     fn local_symbol(&self, role: &str) -> String {

@@ -188,15 +188,16 @@ pub fn launch<B: Builder, E: From<Error>>(
     kernel: B::Value,
     on_host: impl FnOnce(&Captures<B::Value>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut fall_back = Some(|| {
-        let region = HostRegion::begin(builder, plan, operands)?;
-        on_host(&region.captures)?;
-        Ok(region.end(builder)?)
-    });
-    let mut result = Ok(());
-    launch_status(builder, plan, operands, kernel)?
-        .then(|| result = fall_back.take().map_or(Ok(()), |run| run()));
-    result
+    let (status, mut on_host) = (launch_status(builder, plan, operands, kernel)?, Some(on_host));
+    let arm = |has_failed| {
+        if let Some(on_host) = on_host.take_if(|_| has_failed) {
+            let region = HostRegion::begin(builder, plan, operands)?;
+            on_host(&region.captures)?;
+            region.end(builder)?;
+        }
+        Ok([])
+    };
+    builder.try_branch(status.value, arm).map(|[]| ())
 }
 
 fn launch_status<'a, B: Builder>(
@@ -211,13 +212,10 @@ fn launch_status<'a, B: Builder>(
         return Err(error!(OperandMismatch, "the kernel's id must be a pointer"));
     }
     let launch = |arguments: Arguments<Word<'a, B>>| {
-        let grid = plan
-            .launch
-            .grid
-            .as_ref()
-            .map_or([kernel_args::NO_TEAMS, 1, 0].map(Into::into), |grid| {
-                [grid.teams, grid.threads, grid.trip_count]
-            });
+        let grid = match &plan.launch.grid {
+            Some(grid) => [grid.teams, grid.threads, grid.trip_count],
+            None => [kernel_args::NO_TEAMS, 1, 0].map(Into::into),
+        };
         let [teams, threads, trips] = grid.map(|quantity| values.get(quantity));
         let all = builder.slot(kernel_args::SIZE);
         let header = match plan.tables.list {

@@ -88,10 +88,6 @@ fn a_descriptor_has_one_type_and_that_types_rank() -> Result {
         let a = Descriptor::cfi(&data.variable("a", matrix), rank)?;
         match data.map_array(MapType::To, &a, a.elements()).plan(&types) {
             Ok(_) => assert_eq!(rank, 2),
-            Err(errors) if rank > 2 => assert!(
-                errors[0].message().contains("a.dim") || errors[0].message().contains("rank 2"),
-                "{errors}"
-            ),
             Err(errors) => assert_eq!(errors[0].message(), format!("`a` has rank 2, not {rank}")),
         }
     }

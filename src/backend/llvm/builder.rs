@@ -350,11 +350,8 @@ impl<'ctx> Builder for Llvm<'_, 'ctx> {
     }
 
     fn symbol(&self, name: &str) -> Self::Value {
-        let known = self
-            .module
-            .get_function(name)
-            .map(FunctionValue::as_global_value)
-            .or_else(|| self.module.get_global(name));
+        let function = self.module.get_function(name).map(FunctionValue::as_global_value);
+        let known = function.or_else(|| self.module.get_global(name));
         let global = known.unwrap_or_else(|| match functions::named(name) {
             Some(function) => {
                 let ty = self.function_type(function.signature);

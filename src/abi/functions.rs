@@ -22,6 +22,7 @@ macro_rules! functions {
         $(pub(crate) const $constant: Function =
             Function { name: $name, signature: Signature { parameters: &$parameters, result: $result } };)+
 
+        #[cfg(any(feature = "exec", feature = "llvm", feature = "cranelift"))]
         pub(crate) const ALL: &[Function] = &[$($constant),+];
     };
 }

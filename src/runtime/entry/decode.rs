@@ -79,8 +79,12 @@ impl Decoder {
         self.lender = Some(list);
     }
 
+    pub fn has_list(&self) -> bool {
+        self.lender.is_some()
+    }
+
     pub fn close(mut self: Box<Self>) {
-        let Directive { requests, schedule } = &mut self.directive;
+        let Directive { requests, schedule, .. } = &mut self.directive;
         let len = requests.maps.len().max(requests.strided.len()).max(schedule.capacity());
         if let Some(mut list) = self.lender.take() {
             // The end of a data region takes the list again. An item that it has twice counts once,
@@ -95,7 +99,10 @@ impl Decoder {
         if len > KEPT_ITEMS {
             return;
         }
-        (requests.clear(), schedule.clear(), self.returned_at.clear(), self.visits.clear());
+        requests.clear();
+        schedule.clear();
+        self.returned_at.clear();
+        self.visits.clear();
         _ = KEPT.try_with(|kept| {
             let mut kept = kept.borrow_mut();
             if kept.len() < KEPT_DECODERS {

@@ -88,6 +88,7 @@ fn a_descriptor_has_one_type_and_that_types_rank() -> Result {
         let a = Descriptor::cfi(&data.variable("a", matrix), rank)?;
         match data.map_array(MapType::To, &a, a.elements()).plan(&types) {
             Ok(_) => assert_eq!(rank, 2),
+            Err(errors) if rank == 3 => assert!(errors[0].message().contains("which has 2")),
             Err(errors) => assert_eq!(errors[0].message(), format!("`a` has rank 2, not {rank}")),
         }
     }

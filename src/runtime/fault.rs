@@ -10,9 +10,14 @@ pub struct Name(pub usize);
 
 impl Name {
     /// The expression and the file, from the first two fields. Flang puts the file first, and has
-    /// no expression for an implicit item.
+    /// no expression for an implicit item. `s.x` in a file called `stdin` is not Flang's.
     pub fn text_and_file<'a>(first: &'a [u8], second: &'a [u8]) -> (Option<&'a [u8]>, &'a [u8]) {
-        if first.contains(&b'.') && !second.contains(&b'.') {
+        const FORTRAN: [&str; 10] =
+            [".f", ".for", ".fpp", ".cuf", ".f77", ".f90", ".f95", ".f03", ".f08", ".f18"];
+        let dot = first.iter().rposition(|&byte| byte == b'.').unwrap_or(first.len());
+        let is_fortran =
+            FORTRAN.iter().any(|end| first[dot..].eq_ignore_ascii_case(end.as_bytes()));
+        if is_fortran && !second.contains(&b'.') {
             ((!matches!(second, b"" | b"unknown")).then_some(second), first)
         } else {
             (Some(first), second)

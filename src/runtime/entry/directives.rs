@@ -82,7 +82,7 @@ unsafe fn data(phase: Phase, location: *const Location, device: i64, count: i32,
         } else {
             run_data(context, phase, &mut decoder.directive, thread)
         };
-        done.unwrap_or_else(|fault| stop::on_fault(fault));
+        done.unwrap_or_else(|fault| stop::in_directive(fault));
         let addresses = &decoder.directive.schedule.arguments;
         for (&position, &address) in decoder.returned_at.iter().zip(addresses) {
             *arrays.bases.add(position) = address;
@@ -194,7 +194,7 @@ unsafe extern "C" fn __tgt_target_kernel(
         } else {
             run_launch(context, &mut decoder.directive, &kernel, is_alone, thread)
         };
-        done.unwrap_or_else(|fault| stop::on_fault(fault));
+        done.unwrap_or_else(|fault| stop::in_directive(fault));
         decoder.close();
         0
     }

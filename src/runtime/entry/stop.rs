@@ -51,10 +51,26 @@ pub fn on_fault(fault: Fault) -> ! {
     at_item(fault.item, format_args!("{}", fault.problem))
 }
 
+/// For a fault of the running directive. The item may stand elsewhere, as a mapper's does.
+pub fn in_directive(fault: Fault) -> ! {
+    match directive_place().filter(|_| fault.item != Name(0)) {
+        Some([file, _, line, column]) => at_item(
+            fault.item,
+            format_args!("{}\n{file}:{line}:{column}: note: in this directive", fault.problem),
+        ),
+        None => on_fault(fault),
+    }
+}
+
+fn directive_place() -> Option<[Field<'static>; 4]> {
+    // SAFETY: see `set_subject`.
+    let location = unsafe { SUBJECT.get().location.as_ref() }?;
+    fields(location.source).filter(|[file, ..]| file.0 != b"unknown")
+}
+
 /// Prints `file:line:column: error: 'item' problem`.
 pub fn at_item(item: Name, problem: fmt::Arguments<'_>) -> ! {
-    let subject = SUBJECT.get();
-    let name = if item == Name(0) { subject.item } else { item };
+    let name = if item == Name(0) { SUBJECT.get().item } else { item };
     if let Some([first, second, line, column]) = fields(with_exposed_provenance(name.0)) {
         let (text, file) = Name::text_and_file(first.0, second.0);
         let place = format_args!("{}:{line}:{column}", Field(file));
@@ -63,12 +79,11 @@ pub fn at_item(item: Name, problem: fmt::Arguments<'_>) -> ! {
             None => abort(format_args!("{place}: error: a list item {problem}")),
         }
     }
-    // SAFETY: see `set_subject`.
-    match unsafe { subject.location.as_ref() }.and_then(|location| fields(location.source)) {
-        Some([file, _, line, column]) if file.0 != b"unknown" => {
+    match directive_place() {
+        Some([file, _, line, column]) => {
             abort(format_args!("{file}:{line}:{column}: error: a list item {problem}"))
         }
-        _ => with(format_args!("a list item {problem}; compile with -g to see which")),
+        None => with(format_args!("a list item {problem}; compile with -g to see which")),
     }
 }
 

@@ -40,7 +40,8 @@ pub(super) fn fill<'a, B: Builder>(values: &Evaluator<'a, B>) -> Arguments<Word<
     let arguments = Arguments { device, count, bases, begins, sizes, types, names, mappers, list };
 
     let heap = (tables.list == List::Heap).then(|| HeapList::new(values));
-    let filler = Filler { values, arguments, heap, row: Cell::new(0) };
+    let text = if tables.list == List::None { null } else { values.text() };
+    let filler = Filler { values, arguments, heap, text, row: Cell::new(0) };
     values.start_sections();
     for step in &values.plan.steps {
         match step {
@@ -61,6 +62,8 @@ struct Filler<'v, 'a, B: Builder> {
     values: &'v Evaluator<'a, B>,
     arguments: Arguments<Word<'a, B>>,
     heap: Option<HeapList<'v, 'a, B>>,
+    /// The address of the strings, for the names of a list's entries.
+    text: Word<'a, B>,
     /// The next row of the arrays.
     row: Cell<i32>,
 }
@@ -137,7 +140,7 @@ impl<'a, B: Builder> Filler<'_, 'a, B> {
     }
 
     fn name(&self, number: usize) -> Word<'a, B> {
-        self.values.text() + i64::from(self.values.plan.tables.name_offsets[number])
+        self.text + i64::from(self.values.plan.tables.name_offsets[number])
     }
 
     fn nested(&self, locals: &[(Local, Word<'a, B>)], steps: &[Step]) {

@@ -86,10 +86,17 @@ impl Builder for Executor<'_> {
 
     #[inline]
     fn load(&self, scalar: Scalar, address: u64, offset: i32) -> u64 {
-        let (source, mut bytes) = (address.wrapping_add_signed(offset.into()) as *const u8, [0; 8]);
+        let source = address.wrapping_add_signed(offset.into());
         // SAFETY: whoever made the executor vouched for the addresses.
-        unsafe { source.copy_to_nonoverlapping(bytes.as_mut_ptr(), scalar.size() as usize) };
-        self.widen(u64::from_le_bytes(bytes), scalar)
+        let word = unsafe {
+            match scalar.size() {
+                1 => (source as *const u8).read().into(),
+                2 => (source as *const u16).read_unaligned().into(),
+                4 => (source as *const u32).read_unaligned().into(),
+                _ => (source as *const u64).read_unaligned(),
+            }
+        };
+        self.widen(word, scalar)
     }
 
     #[inline]

@@ -1,7 +1,6 @@
 //! The table of everything in one module that the runtime must know by name.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use target_lexicon::Triple;
@@ -10,8 +9,11 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::Kernel;
 use super::module::{Data, Module, Storage};
 use crate::abi::{RuntimeVersion, TargetRuntime};
+use crate::clause::{DeclareTarget, Expr};
+use crate::emit::Builder;
+use crate::error::{Result, error};
+use crate::layout::Scalar;
 use crate::plan::Plan;
-use crate::{Error, ErrorCode, Result};
 
 bitflags::bitflags! {
     /// The clauses of `#pragma omp requires` that the runtime is told about.
@@ -47,6 +49,23 @@ pub enum Global {
     Reference(String),
 }
 
+impl Global {
+    /// Its symbol in every image.
+    pub fn name(&self) -> &str {
+        let (Self::Direct(name) | Self::Reference(name)) = self;
+        name
+    }
+
+    /// In device code: the variable's address, which is loaded if it is reached by reference.
+    pub fn address<B: Builder>(&self, code: &B) -> B::Value {
+        let word = match self {
+            Self::Direct(name) => code.symbol(name),
+            Self::Reference(name) => code.load(Scalar::Pointer, code.symbol(name), 0),
+        };
+        code.narrow(word, Scalar::Pointer)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Variable {
     pub kind: GlobalKind,
@@ -63,7 +82,9 @@ pub struct Offload {
     pub(super) unit: u64,
     pub(super) host: Triple,
     pub(super) runtime: TargetRuntime,
-    pub(super) requires: Requires,
+    pub(crate) requires: Requires,
+    /// Whether a kernel has come from a plan, which settles whether memory is unified.
+    has_plans: bool,
     pub(super) kernels: BTreeMap<Arc<str>, Kernel>,
     /// By the host's symbol.
     pub(super) variables: BTreeMap<String, Variable>,
@@ -72,16 +93,13 @@ pub struct Offload {
 impl Offload {
     /// An empty table. `unit` tells this module from every other one in the program, as its source
     /// file's path and contents do: symbols are made from its hash.
-    pub fn new(
-        unit: impl AsRef<[u8]>,
-        host: &Triple,
-        runtime: impl Into<TargetRuntime>,
-    ) -> Offload {
+    pub fn new(unit: impl AsRef<[u8]>, host: &Triple, runtime: impl Into<TargetRuntime>) -> Self {
         Offload {
             unit: xxh3_64(unit.as_ref()),
             host: host.clone(),
             runtime: runtime.into(),
             requires: Requires::empty(),
+            has_plans: false,
             kernels: BTreeMap::new(),
             variables: BTreeMap::new(),
         }
@@ -97,11 +115,18 @@ impl Offload {
         self.runtime
     }
 
-    /// Adds requirements. They decide how variables are reached, so they come first.
+    /// Adds requirements. They decide how variables are reached and planned, so they come first.
     pub fn require(&mut self, requires: Requires) -> Result<()> {
         if !self.variables.is_empty() && !self.requires.contains(requires) {
-            return Err(invalid(
-                "`requires` must come before the first `declare target` variable".into(),
+            return Err(error!(
+                InvalidSymbol,
+                "`requires` must come before the first `declare target` variable"
+            ));
+        }
+        if self.has_plans && (requires - self.requires).contains(Requires::UNIFIED_SHARED_MEMORY) {
+            return Err(error!(
+                UnsupportedRuntime,
+                "the table already has a kernel that was planned without unified shared memory"
             ));
         }
         self.requires |= requires;
@@ -110,26 +135,24 @@ impl Offload {
 
     /// Adds the kernel of a `target` region. `label` is any text that no other region in the module
     /// has, such as `"main:12"`; the kernel's name starts with as much of it as a symbol can hold.
+    /// A plan for another host, runtime or kind of memory is an error.
     pub fn kernel(&mut self, label: &str, plan: &Plan) -> Result<Kernel> {
-        if plan.runtime.is_stock != self.runtime.is_stock {
-            let message =
-                format!("the plan is for {}, and the table for {}", plan.runtime, self.runtime);
-            return Err(Error::new(ErrorCode::UnsupportedRuntime, message));
-        }
+        let is_unified = self.requires.contains(Requires::UNIFIED_SHARED_MEMORY);
+        plan.check_fits("the table", self.host.architecture, self.runtime, Some(is_unified))?;
         let threads = match plan.thread_limit() {
             _ if !plan.is_parallel() => 1,
             Some(limit) => limit.try_into().unwrap_or(u32::MAX),
             None => Kernel::DEFAULT_MAX_THREADS,
         };
-        Ok(self
-            .named_kernel(&self.symbol(label), plan.kernel_parameters())?
-            .with_max_threads(threads))
+        let kernel = self.named_kernel(&self.symbol(label), plan.kernel_parameters())?;
+        self.has_plans = true;
+        Ok(kernel.with_max_threads(threads))
     }
 
     /// Adds a kernel whose name is already fixed, as in an image that was compiled elsewhere.
     pub fn named_kernel(&mut self, name: &str, parameters: usize) -> Result<Kernel> {
         if !is_portable(name) {
-            return Err(invalid(format!("{name:?} cannot be a kernel's name"))
+            return Err(error!(InvalidSymbol, "{name:?} cannot be a kernel's name")
                 .with_help("use ASCII letters, digits and `_`, and do not start with a digit"));
         }
         let kernel =
@@ -142,7 +165,10 @@ impl Offload {
     /// device code reaches it. Adding it again gives the same answer.
     pub fn global(&mut self, symbol: &str, size: u64, kind: GlobalKind) -> Result<Global> {
         if size == 0 {
-            return Err(invalid(format!("the `declare target` variable `{symbol}` has no size")));
+            return Err(error!(
+                InvalidSymbol,
+                "the `declare target` variable `{symbol}` has no size"
+            ));
         }
         let global = if kind == GlobalKind::Link
             || self.requires.contains(Requires::UNIFIED_SHARED_MEMORY)
@@ -157,16 +183,29 @@ impl Offload {
         Ok(global)
     }
 
+    /// What [`Directive::set_declare_target`](crate::clause::Directive::set_declare_target) takes
+    /// for a variable that was [added](Self::global), in code that is emitted into the host module.
+    pub fn declare_target(&self, symbol: &str) -> Result<DeclareTarget> {
+        match self.variables.get(symbol) {
+            None => {
+                Err(error!(InvalidSymbol, "the table has no `declare target` variable `{symbol}`"))
+            }
+            Some(Variable { kind: GlobalKind::Enter, .. }) => Ok(DeclareTarget::Enter),
+            Some(link) => Ok(DeclareTarget::Link { reference: Expr::symbol(link.global.name()) }),
+        }
+    }
+
     /// Moves in the contents of another table of the same module, such as another thread's.
     pub fn merge(&mut self, other: Offload) -> Result<()> {
         if (self.unit, &self.host, self.runtime, self.requires)
             != (other.unit, &other.host, other.runtime, other.requires)
         {
-            return Err(invalid(
+            return Err(error!(
+                InvalidSymbol,
                 "only tables with the same unit, host, runtime and requirements can be merged"
-                    .into(),
             ));
         }
+        self.has_plans |= other.has_plans;
         other.kernels.into_values().try_for_each(|kernel| self.insert_kernel(kernel))?;
         other
             .variables
@@ -187,29 +226,21 @@ impl Offload {
     }
 
     fn insert_kernel(&mut self, kernel: Kernel) -> Result<()> {
-        match self.kernels.entry(kernel.name.clone()) {
-            Entry::Occupied(_) => {
-                Err(invalid(format!("there is already a kernel `{}`", kernel.name))
-                    .with_help("give each region a label of its own"))
-            }
-            Entry::Vacant(slot) => {
-                slot.insert(kernel);
-                Ok(())
-            }
+        if self.kernels.contains_key(&kernel.name) {
+            return Err(error!(InvalidSymbol, "there is already a kernel `{}`", kernel.name)
+                .with_help("give each region a label of its own"));
         }
+        self.kernels.insert(kernel.name.clone(), kernel);
+        Ok(())
     }
 
     fn insert_variable(&mut self, symbol: String, variable: Variable) -> Result<()> {
-        match self.variables.entry(symbol) {
-            Entry::Occupied(old) if *old.get() != variable => Err(invalid(format!(
-                "`{}` is already `declare target` with another clause or size",
-                old.key()
-            ))),
-            slot => {
-                slot.or_insert(variable);
-                Ok(())
-            }
+        if self.variables.get(&symbol).is_some_and(|old| *old != variable) {
+            let fault = "is already `declare target` with another clause or size";
+            return Err(error!(InvalidSymbol, "`{symbol}` {fault}"));
         }
+        self.variables.insert(symbol, variable);
+        Ok(())
     }
 
     /// A short symbol that every assembler takes, and that no other label or unit gives.
@@ -225,8 +256,4 @@ pub(crate) fn is_portable(symbol: &str) -> bool {
     symbol.starts_with(|c: char| !c.is_ascii_digit())
         && symbol != "_"
         && symbol.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorCode::InvalidSymbol, message)
 }

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::mem::offset_of;
 
 use super::Builder;
+use super::call::Arguments;
 use super::evaluate::Evaluator;
 use super::stock::HeapList;
 use super::word::{Code, Word};
@@ -17,38 +18,6 @@ use crate::abi::structs::{Slot, dimension};
 use crate::abi::{Table, functions};
 use crate::layout::Scalar::{I64, Pointer};
 use crate::plan::{Axis, Entry, List, Local, Placement, Step};
-
-/// What a call of the runtime takes, but for its location. `V` is a word.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Arguments<V> {
-    pub device: V,
-    pub count: V,
-    pub bases: V,
-    pub begins: V,
-    pub sizes: V,
-    pub types: V,
-    pub names: V,
-    pub mappers: V,
-    /// The list to close afterwards, if the plan has one.
-    pub list: V,
-}
-
-impl<V: Copy> Arguments<V> {
-    pub fn arrays(&self) -> [V; 6] {
-        [self.bases, self.begins, self.sizes, self.types, self.names, self.mappers]
-    }
-
-    pub fn to_array(self) -> [V; 9] {
-        let Self { device, count, bases, begins, sizes, types, names, mappers, list } = self;
-        [device, count, bases, begins, sizes, types, names, mappers, list]
-    }
-
-    pub fn from_array(
-        [device, count, bases, begins, sizes, types, names, mappers, list]: [V; 9],
-    ) -> Self {
-        Self { device, count, bases, begins, sizes, types, names, mappers, list }
-    }
-}
 
 pub(super) fn fill<'a, B: Builder>(values: &Evaluator<'a, B>) -> Arguments<Word<'a, B>> {
     let (builder, tables) = (values.builder, &values.plan.tables);
@@ -71,7 +40,8 @@ pub(super) fn fill<'a, B: Builder>(values: &Evaluator<'a, B>) -> Arguments<Word<
     let arguments = Arguments { device, count, bases, begins, sizes, types, names, mappers, list };
 
     let heap = (tables.list == List::Heap).then(|| HeapList::new(values));
-    let filler = Filler { values, arguments, heap, row: Cell::new(0) };
+    let text = if tables.list == List::None { null } else { values.text() };
+    let filler = Filler { values, arguments, heap, text, row: Cell::new(0) };
     values.start_sections();
     for step in &values.plan.steps {
         match step {
@@ -92,6 +62,8 @@ struct Filler<'v, 'a, B: Builder> {
     values: &'v Evaluator<'a, B>,
     arguments: Arguments<Word<'a, B>>,
     heap: Option<HeapList<'v, 'a, B>>,
+    /// The address of the strings, for the names of a list's entries.
+    text: Word<'a, B>,
     /// The next row of the arrays.
     row: Cell<i32>,
 }
@@ -168,7 +140,7 @@ impl<'a, B: Builder> Filler<'_, 'a, B> {
     }
 
     fn name(&self, number: usize) -> Word<'a, B> {
-        self.values.text() + i64::from(self.values.plan.tables.name_offsets[number])
+        self.text + i64::from(self.values.plan.tables.name_offsets[number])
     }
 
     fn nested(&self, locals: &[(Local, Word<'a, B>)], steps: &[Step]) {

@@ -1,8 +1,8 @@
 //! What a region's code gets in place of the variables that it uses.
 
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, expect_kind};
 use super::word::{Code, Word};
-use super::{Builder, expect_kind, stock};
+use super::{Builder, stock};
 use crate::abi::functions;
 use crate::abi::structs::DEFAULT_ALIGN;
 use crate::clause::{DirectiveKind, OperandId, Variable};
@@ -38,6 +38,34 @@ impl<V: Copy> Captures<V> {
         Some(self.0[position].1).filter(|_| self.0[position].0 == variable.id)
     }
 
+    /// The address of a variable's storage in the region. Anything else is an error.
+    pub fn address(&self, variable: &Variable) -> Result<V> {
+        match self.find(variable)? {
+            Capture::Address(address) => Ok(address),
+            Capture::Value(_) => {
+                Err(error!(OperandMismatch, "`{}` is captured as a value", **variable))
+            }
+        }
+    }
+
+    /// The first value of a variable that has no storage in the region. Anything else is an error.
+    pub fn value(&self, variable: &Variable) -> Result<V> {
+        match self.find(variable)? {
+            Capture::Value(value) => Ok(value),
+            Capture::Address(_) => {
+                Err(error!(OperandMismatch, "`{}` is captured as an address", **variable))
+            }
+        }
+    }
+
+    fn find(&self, variable: &Variable) -> Result<Capture<V>> {
+        self.get(variable).ok_or_else(|| {
+            error!(OperandMismatch, "`{}` is not captured", **variable).with_help(
+                "it is `declare target`, unused, in no `use_device_*` clause, or another directive's",
+            )
+        })
+    }
+
     /// Each capture, with the position of its variable among the plan's operands.
     pub fn iter(&self) -> impl Iterator<Item = (usize, Capture<V>)> {
         self.0.iter().map(|&(id, capture)| (id.index, capture))
@@ -64,16 +92,6 @@ pub(super) fn collect<'b, B: Builder + 'b>(
 fn on_stack<B: Builder>(builder: &B, size: Size, align: u64) -> Option<Word<'_, B>> {
     let size = Passing::stack_bytes(size, align)?;
     Some(builder.word(builder.stack_slot(size.max(1), align as u32)))
-}
-
-/// Stops the program after a failed allocation, with this text and the C library's reason.
-pub(super) fn stop_if_null<B: Builder>(memory: Word<'_, B>, text: &str) {
-    let builder = memory.builder;
-    memory.equals(0).then(|| {
-        builder.invoke(functions::PERROR, &[builder.c_string(text)]);
-        builder.invoke(functions::FFLUSH, &[builder.number(0)]);
-        builder.invoke(functions::ABORT, &[]);
-    });
 }
 
 /// Inside a kernel: the variables, from its parameters.
@@ -133,10 +151,10 @@ impl<V: Copy> HostRegion<V> {
                 let rounded = (bytes + align) & -align;
                 let memory =
                     builder.invoke(functions::ALIGNED_ALLOC, &[builder.number(align), rounded]);
-                stop_if_null(
-                    memory,
-                    &failure_text(&plan.operands[capture.variable.index].name, plan.span()),
-                );
+                memory.stop_if_null(&failure_text(
+                    &plan.operands[capture.variable.index].name,
+                    plan.span(),
+                ));
                 heap.push(memory.value);
                 memory
             });

@@ -8,6 +8,23 @@ use crate::bytes::Bytes;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Name(pub usize);
 
+impl Name {
+    /// The expression and the file, from the first two fields. Flang puts the file first, and has
+    /// no expression for an implicit item. `s.x` in a file called `stdin` is not Flang's.
+    pub fn text_and_file<'a>(first: &'a [u8], second: &'a [u8]) -> (Option<&'a [u8]>, &'a [u8]) {
+        const FORTRAN: [&str; 10] =
+            [".f", ".for", ".fpp", ".cuf", ".f77", ".f90", ".f95", ".f03", ".f08", ".f18"];
+        let dot = first.iter().rposition(|&byte| byte == b'.').unwrap_or(first.len());
+        let is_fortran =
+            FORTRAN.iter().any(|end| first[dot..].eq_ignore_ascii_case(end.as_bytes()));
+        if is_fortran && !second.contains(&b'.') {
+            ((!matches!(second, b"" | b"unknown")).then_some(second), first)
+        } else {
+            (Some(first), second)
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fault {
     pub item: Name,
@@ -21,6 +38,7 @@ pub enum Problem {
     BadLength,
     UnknownMapType(u64),
     UnknownVersion(u32),
+    UnknownLaunchFlags(u64),
     NoSuchDevice { number: i64, devices: usize },
     OutOfDeviceMemory(usize),
     OutOfHostMemory,
@@ -60,6 +78,9 @@ impl fmt::Display for Problem {
                 f,
                 "has kernel arguments of version {version}, which omp-map's runtime does not know"
             ),
+            Self::UnknownLaunchFlags(bits) => {
+                write!(f, "has the launch flags {bits:#x}, which omp-map's runtime does not know")
+            }
             Self::NoSuchDevice { number, devices } => {
                 write!(f, "cannot go to device {number}: the program has {devices} devices")
             }

@@ -4,6 +4,7 @@ mod linking;
 mod marks;
 mod mixed;
 mod observed;
+mod preload;
 mod refusals;
 mod runs;
 mod snapshots;
@@ -18,6 +19,7 @@ fn main() -> std::process::ExitCode {
         mixed::trials(),
         observed::trials(),
         linking::trials(),
+        preload::trials(),
         refusals::trials(),
         snapshots::trials(),
         stock::trials(),

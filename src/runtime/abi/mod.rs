@@ -1,6 +1,7 @@
 //! The structs and bits that compilers, this runtime and libomptarget pass to each other.
 
 pub mod copy_rows;
+pub mod fortran;
 pub mod list;
 
 use std::ffi::{c_char, c_void};
@@ -35,6 +36,11 @@ impl MapType {
     /// Whether any of these bits is set.
     pub fn has(self, bits: Self) -> bool {
         self.0 & bits.0 != 0
+    }
+
+    /// Whether the bytes are a part of another entry's. With PTR_AND_OBJ, only the pointer is.
+    pub fn is_member(self) -> bool {
+        self.has(Self::MEMBER_OF) && !self.has(Self::PTR_AND_OBJ)
     }
 
     pub fn only(self, bits: Self) -> Self {
@@ -109,6 +115,8 @@ impl Grid {
     pub const NOWAIT: u64 = 1;
     /// The launch comes from `llvmLaunchKernel`, and has no argument arrays.
     pub const IS_CUDA: u64 = 2;
+    /// All of the above.
+    pub const KNOWN: u64 = 3;
 }
 
 /// One dimension of a NON_CONTIG entry. A piece starts `(offset + i) * stride` bytes on.
@@ -133,7 +141,6 @@ pub struct Descriptor {
 /// A kernel or variable of a [`Descriptor`], from LLVM 20 on.
 #[repr(C)]
 pub struct OffloadEntry {
-    /// Zero, which tells this from an [`OffloadEntry19`].
     pub reserved: u64,
     pub version: u16,
     pub language: u16,
@@ -146,6 +153,7 @@ pub struct OffloadEntry {
 }
 
 impl OffloadEntry {
+    pub const VERSION: u16 = 1;
     pub const OPENMP: u16 = 1;
 }
 
@@ -156,4 +164,14 @@ pub struct OffloadEntry19 {
     pub size: usize,
     pub flags: u32,
     pub data: u32,
+}
+
+impl OffloadEntry19 {
+    const REQUIRES: u32 = 0x10;
+
+    /// Whether a table that starts so has this layout. An [`OffloadEntry`] starts with zero, as
+    /// only a `requires` entry does here.
+    pub fn starts_a_table(&self) -> bool {
+        self.address != 0 || (self.size, self.flags) == (0, Self::REQUIRES)
+    }
 }

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use super::decode::{Decoder, Entry, Phase, entry_at, optional};
+use super::decode::{Decoder, Entry, Phase, entry_at, grid_of, optional};
 use super::observed::{self, Passed};
 use super::registry::{self, Destination};
 use super::stop::{self, Subject};
@@ -82,7 +82,7 @@ unsafe fn data(phase: Phase, location: *const Location, device: i64, count: i32,
         } else {
             run_data(context, phase, &mut decoder.directive, thread)
         };
-        done.unwrap_or_else(|fault| stop::on_fault(fault));
+        done.unwrap_or_else(|fault| stop::in_directive(fault));
         let addresses = &decoder.directive.schedule.arguments;
         for (&position, &address) in decoder.returned_at.iter().zip(addresses) {
             *arrays.bases.add(position) = address;
@@ -160,17 +160,13 @@ unsafe extern "C" fn __tgt_target_kernel(
     id: usize,
     all: *mut KernelArgs,
 ) -> c_int {
-    // SAFETY: the program vouches for its arguments. Only what their version has is read.
+    // SAFETY: the program vouches for its arguments. Every version starts alike.
     unsafe {
         let (version, count, arrays) = ((*all).version, (*all).count as usize, (*all).arrays);
-        let mut grid = match version {
-            1 => Grid { trip_count: (*all).grid.trip_count, ..Grid::default() },
-            2..=KernelArgs::VERSION => (*all).grid,
-            _ => {
-                stop::set_subject(Subject { location, item: Name(0) });
-                stop::on_fault(Problem::UnknownVersion(version).of(Name(0)))
-            }
-        };
+        let mut grid = grid_of(all).unwrap_or_else(|problem| {
+            stop::set_subject(Subject { location, item: Name(0) });
+            stop::on_fault(problem.of(Name(0)))
+        });
         if grid.flags & Grid::IS_CUDA != 0 {
             return (registry::library().launch)(location, device, teams, threads, id, all);
         }
@@ -198,7 +194,7 @@ unsafe extern "C" fn __tgt_target_kernel(
         } else {
             run_launch(context, &mut decoder.directive, &kernel, is_alone, thread)
         };
-        done.unwrap_or_else(|fault| stop::on_fault(fault));
+        done.unwrap_or_else(|fault| stop::in_directive(fault));
         decoder.close();
         0
     }

@@ -15,19 +15,27 @@ pub struct NewBlock {
     pub ty: MapType,
     /// That of its first item.
     pub name: Name,
+    /// Whether all its items are members.
+    is_member: bool,
 }
 
 impl NewBlock {
     fn of(map: &Map) -> Self {
         let base = map.base.min(map.bytes.begin);
         let block = Block { bytes: map.bytes, base, ..Block::default() };
-        Self { block, ty: map.ty, name: map.name }
+        Self { block, ty: map.ty, name: map.name, is_member: map.ty.is_member() }
     }
 
     fn absorb(&mut self, other: &Self) {
         self.block.bytes = self.block.bytes.hull(other.block.bytes);
-        self.block.base = self.block.base.min(other.block.base);
-        self.ty = self.ty | other.ty;
+        // Flang gives the outermost variable as the base of a member, even of one behind a pointer.
+        let base = match (self.is_member, other.is_member) {
+            (true, false) => other.block.base,
+            (false, true) => self.block.base,
+            _ => self.block.base.min(other.block.base),
+        };
+        self.block.base = base.min(self.block.bytes.begin);
+        (self.ty, self.is_member) = (self.ty | other.ty, self.is_member && other.is_member);
     }
 }
 
@@ -62,7 +70,7 @@ impl Schedule {
         }
         self.join(requests, environment);
         if environment.shares_memory {
-            self.new_blocks.retain(|new| new.ty.has(MapType::CLOSE));
+            self.new_blocks.retain(|new| new.ty.has(MapType::CLOSE) && !environment.ignores_close);
         }
 
         self.private_count = requests.privates.len();
@@ -73,11 +81,15 @@ impl Schedule {
         Ok(())
     }
 
-    /// For overlapping items of which some bytes are present. An implicit item makes do with those:
-    /// a region that uses `a` gets the `a[0:50]` that was entered.
+    /// For overlapping items of which some bytes are present. An implicit item that has any, and its
+    /// members, make do with those: a region that uses `a` gets the `a[0:50]` that was entered.
     fn add_absent_parts(&mut self, group: &[Map], environment: &Environment) -> Result {
         let mut parts = Vec::new();
-        for map in group.iter().filter(|map| !map.ty.has(MapType::IMPLICIT)) {
+        let makes_do = |map: &Map| {
+            map.ty.has(MapType::IMPLICIT)
+                && (map.ty.is_member() || environment.find(map.bytes).is_some())
+        };
+        for map in group.iter().filter(|map| !makes_do(map)) {
             let mut add = |bytes: Bytes| {
                 parts.extend((!bytes.is_empty()).then(|| NewBlock::of(&Map { bytes, ..*map })));
             };

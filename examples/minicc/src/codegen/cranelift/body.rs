@@ -7,6 +7,7 @@ use cranelift_codegen::ir::{
     types,
 };
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
+use cranelift_module::Module;
 
 use omp_map::emit::{Capture, DataRegion};
 
@@ -34,7 +35,7 @@ enum Home {
 pub struct Body<'b, 'a, 'f> {
     pub generator: &'b mut Generator<'a>,
     pub builder: &'b mut FunctionBuilder<'f>,
-    code: &'a Function,
+    code: &'b Function,
     pub(super) role: Role,
     locals: Vec<Option<Home>>,
     temps: Vec<Option<clif::Value>>,
@@ -48,7 +49,7 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
     pub(in crate::codegen) fn emit(
         generator: &'b mut Generator<'a>,
         builder: &'b mut FunctionBuilder<'f>,
-        code: &'a Function,
+        code: &'b Function,
         arguments: impl IntoIterator<Item = (LocalId, Capture<clif::Value>)>,
         role: Role,
     ) -> Result<()> {
@@ -73,7 +74,8 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
                 Capture::Address(address) => body.locals[id.0] = Some(Home::At(address)),
             }
         }
-        body.generator.job.instructions(code, role).try_for_each(|inst| body.instruction(inst))
+        let job = body.generator.job;
+        job.instructions(code, role).try_for_each(|inst| body.instruction(inst))
     }
 
     fn block(&mut self, label: Label) -> Block {
@@ -154,8 +156,8 @@ impl<'b, 'a, 'f> Body<'b, 'a, 'f> {
         values.iter().map(|&value| self.value(value)).collect()
     }
 
-    fn instruction(&mut self, inst: &'a Inst) -> Result<()> {
-        let config = self.generator.isa.frontend_config();
+    fn instruction(&mut self, inst: &Inst) -> Result<()> {
+        let config = self.generator.module.target_config();
         match *inst {
             Inst::Define(temp, ref op) => {
                 let extended = self.extended_operation(temp.scalar, op)?;

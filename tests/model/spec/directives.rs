@@ -111,13 +111,15 @@ impl Environment {
         }
         self.had_choice |= !optional.is_empty();
         let followed = || mapping.followed.iter().filter(|_| mapping.kind == DirectiveKind::Target);
+        let brings_pointers = |this: &Self, own: &Range<u64>| {
+            this.neighbour_with_room(own).is_some() && followed().any(|each| contains(own, each))
+        };
         for range in &needed {
             let is_allowed = |own: &&Range<u64>| {
                 contains(own, range)
                     && self.overlapping(own).next().is_none()
                     && (mapping.reach.iter().any(|most| contains(most, own))
-                        || (self.neighbour_with_room(own).is_some()
-                            && followed().any(|pointer| contains(own, pointer))))
+                        || brings_pointers(self, own))
                     && needed.iter().all(|other| contains(own, other) || !overlap(own, other))
             };
             if self.block_at(range.start).is_none() {
@@ -127,7 +129,8 @@ impl Environment {
         }
         optional.extend(followed());
         for Block { range, .. } in seen {
-            let is_optional = optional.iter().any(|most| contains(most, range));
+            let is_optional =
+                optional.iter().any(|most| contains(most, range)) || brings_pointers(self, range);
             if is_optional && self.overlapping(range).next().is_none() {
                 self.create(mapping, range.clone(), seen);
             }

@@ -150,11 +150,17 @@ impl Mapping {
         entering.dedup();
         // The planner must be able to tell that a pointer is in the same struct as a piece.
         let path = |containers: &[(String, String)]| containers.first().map(|own| own.0.clone());
-        let is_beside = |pointer: &&Object| filled().any(|piece| path(&piece.containers) == path(&pointer.containers));
-        let beside: Vec<_> = followed.iter().filter(|_| !entering.is_empty()).filter(is_beside).map(|own| own.bytes(world)).collect();
+        let is_beside = |pointer: &&Object| {
+            filled().any(|piece| path(&piece.containers) == path(&pointer.containers))
+        };
+        let beside: Vec<_> = followed
+            .iter()
+            .filter(|_| !entering.is_empty())
+            .filter(is_beside)
+            .map(|own| own.bytes(world))
+            .collect();
         let followed = followed.iter().map(|pointer| pointer.bytes(world)).collect();
-        let rooms =
-            entering.into_iter().filter_map(|own| Room::of(own, world, &beside)).collect();
+        let rooms = entering.into_iter().filter_map(|own| Room::of(own, world, &beside)).collect();
         Some(Self {
             kind,
             pieces,

@@ -10,6 +10,9 @@ use super::captures::{Attribute, attribute};
 use super::paths::{ITERATED, Object, Origin, Selection, iterations, select};
 use crate::program::{Construct, Item, Listed, Use, World};
 
+/// A larger directive is left out, since the model takes quadratic time.
+const MOST_PIECES: usize = 1500;
+
 /// What a clause does to some bytes. With neither direction it is `alloc` or `release`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Effect {
@@ -243,7 +246,7 @@ impl<'w> Pieces<'w> {
             let is_own = !self.active.is_empty() && item.path.is_empty();
             self.selection(&selection, item.mapper.unwrap_or(Mapper::DEFAULT), is_own, effect)?;
         }
-        Some(())
+        (self.all.len() <= MOST_PIECES).then_some(())
     }
 
     fn selection(

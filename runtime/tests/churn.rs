@@ -15,16 +15,18 @@ const SURVIVOR: usize = 16;
 /// Each round enters blocks of these lengths at ascending addresses, and removes all but the
 /// survivors. Nothing is copied, so the addresses need no memory.
 fn check_bounded(mut lengths: impl FnMut() -> Vec<usize>) {
-    [0, 700 * KIB, LARGE].into_iter().for_each(|outer| check_bounded_beside(outer, &mut lengths));
+    for outer in [0, 700 * KIB] {
+        check_bounded_beside(ROUNDS, || (outer, lengths()));
+    }
 }
 
 /// Another directive has entered `outer` bytes just before each round, and they go too.
-fn check_bounded_beside(outer: usize, mut lengths: impl FnMut() -> Vec<usize>) {
+fn check_bounded_beside(rounds: usize, mut round: impl FnMut() -> (usize, Vec<usize>)) {
     let context = Context::new(Fake::new(Options::default()), true);
     let (mut end, mut largest_round) = (2 * MIB, 0);
-    let region = map(Bytes::at(MIB, outer), ALLOC);
-    for _ in 0..ROUNDS {
-        let lengths = lengths();
+    for _ in 0..rounds {
+        let (outer, lengths) = round();
+        let region = map(Bytes::at(MIB, outer), ALLOC);
         largest_round = largest_round.max(outer + lengths.iter().sum::<usize>());
         let blocks = lengths.into_iter().map(|len| {
             end += len.next_multiple_of(256);
@@ -75,6 +77,14 @@ fn survivors_among_blocks_of_any_size() {
             rng.shuffle(&mut lengths);
             lengths
         });
+    });
+}
+
+#[test]
+fn survivors_around_a_block_while_another_directive_holds_a_chunk() {
+    for_seeds(1, |rng| {
+        let mut medium = || rng.usize(1..LARGE / KIB) * KIB;
+        check_bounded_beside(1000, || (medium(), vec![SURVIVOR, medium(), SURVIVOR]));
     });
 }
 

@@ -21,7 +21,7 @@ impl Display for BinaryOp {
             Self::NotEqual => "!=",
             Self::Less => "<",
             Self::LessOrEqual => "<=",
-            Self::Below => "<u",
+            Self::Below => " <u ",
         })
     }
 }

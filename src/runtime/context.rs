@@ -15,8 +15,8 @@ use crate::fault::{Fault, Name, Problem, Result};
 use crate::host;
 use crate::observe::Observer;
 use crate::request::Requests;
-use crate::schedule::{self, Schedule};
-use crate::storage::Storage;
+use crate::schedule::{self, Detour, Schedule};
+use crate::storage::{GRAIN, Storage};
 use crate::transfer::Staging;
 
 /// One directive, as one thread runs it.
@@ -102,8 +102,22 @@ impl<D: Device> Context<D> {
         thread: Thread,
     ) -> Result {
         let state = self.begin(directive, thread, Kind::Launch)?;
+        self.launch_in_steps(state, directive, kernel, thread)
+    }
+
+    fn launch_in_steps<'a>(
+        &'a self,
+        state: Locked<'a>,
+        directive: &mut Directive<impl Observer>,
+        kernel: &Kernel,
+        thread: Thread,
+    ) -> Result {
         self.finish(state, directive, thread)?;
-        self.device.run(&mut [], &[], Some((kernel, &directive.schedule.arguments)))?;
+        if directive.schedule.detours.is_empty() {
+            self.device.run(&mut [], &[], Some((kernel, &directive.schedule.arguments)))?;
+        } else {
+            self.take_detours(&directive.requests, &mut directive.schedule, kernel)?;
+        }
         let mut state = self.lock_for(&directive.requests, thread, true);
         state.exit(directive, true, &self.device);
         self.finish(state, directive, thread)
@@ -119,6 +133,9 @@ impl<D: Device> Context<D> {
         thread: Thread,
     ) -> Result {
         let state = self.begin(directive, thread, Kind::LaunchAlone)?;
+        if !directive.schedule.detours.is_empty() {
+            return self.launch_in_steps(state, directive, kernel, thread);
+        }
         let changes = state.changes;
         let staging = self.copy(state, directive, Some(kernel), thread)?;
         let mut state = self.lock_for(&directive.requests, thread, true);
@@ -177,6 +194,33 @@ impl<D: Device> Context<D> {
         observer.entered(requests, schedule, environment);
         *changes += 1;
         Ok(state)
+    }
+
+    #[cold]
+    fn take_detours(
+        &self,
+        requests: &Requests,
+        schedule: &mut Schedule,
+        kernel: &Kernel,
+    ) -> Result {
+        let (mut state, mut leases) = (self.lock_unless(|_| false), Vec::new());
+        for len in schedule.detours.iter().map(Detour::temporary_len) {
+            let lease = state.storage.lease_alone(len.next_multiple_of(GRAIN), GRAIN, &self.device);
+            leases.push(lease.ok_or(Problem::OutOfDeviceMemory(len).of(Name(0)))?);
+        }
+        let mut staging = state.stagings.pop().unwrap_or_default();
+        drop(state);
+        let temporaries: Vec<_> = leases.iter().map(|lease| lease.bytes.begin).collect();
+        let arguments = (&requests.arguments[..], &mut schedule.arguments[..]);
+        staging.run_with_detours(
+            &self.device,
+            kernel,
+            arguments,
+            (&schedule.detours, &temporaries),
+        )?;
+        self.lock_unless(|_| false).stagings.push(staging);
+        schedule.freed.extend(leases);
+        Ok(())
     }
 
     /// Makes the schedule's copies, and then frees what it frees.

@@ -81,6 +81,13 @@ pub struct SharedBase {
     pub spans_gaps: bool,
 }
 
+/// The hull of the items that a kernel reaches from one base.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub base: usize,
+    pub bytes: Bytes,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Requests {
     pub maps: Vec<Map>,
@@ -95,6 +102,7 @@ pub struct Requests {
     /// New storage within one of these shares a block: `s.a` and `t->b`, where `t` is `&s`.
     pub extents: Vec<Bytes>,
     pub shared_bases: Vec<SharedBase>,
+    pub spans: Vec<Span>,
     /// A new block that overlaps one of these reserves it, for the blocks that may come later.
     pub rooms: Vec<Bytes>,
     pub alignments: Vec<Alignment>,
@@ -112,6 +120,7 @@ impl Requests {
             arguments,
             extents,
             shared_bases,
+            spans,
             rooms,
             alignments,
         } = self;
@@ -124,6 +133,7 @@ impl Requests {
         arguments.clear();
         extents.clear();
         shared_bases.clear();
+        spans.clear();
         rooms.clear();
         alignments.clear();
     }
@@ -171,8 +181,10 @@ impl Requests {
                 ended => self.extents.extend(ended.replace(map.bytes)),
             }
         }
-        self.extents.extend(latest.into_iter().flatten());
-        self.shared_bases.clear();
+        self.extents.extend(latest.iter().flatten());
+        for (SharedBase { base, spans_gaps }, bytes) in self.shared_bases.drain(..).zip(latest) {
+            self.spans.extend(bytes.filter(|_| spans_gaps).map(|bytes| Span { base, bytes }));
+        }
     }
 
     /// Adds the pieces of a NON_CONTIG entry. The last dimension gives the length of a piece.

@@ -200,7 +200,7 @@ fn info(compiler: &str) -> Result {
         outcome.require(outcome.status.success() && count <= most, "no other line")?;
     }
     let failed = run(preloaded(&program)?.env("LIBOMPTARGET_INFO", "4").arg("fail"))?;
-    let last: Vec<_> = failed.stderr.lines().rev().take(4).collect();
+    let last: Vec<_> = failed.stderr.lines().rev().take(5).collect();
     ["after block at info.c:11:", "a[0:64] at", "is not present"]
         .into_iter()
         .try_for_each(|parts| require_line(&failed, &last, parts))

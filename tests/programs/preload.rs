@@ -99,11 +99,16 @@ fn on_runtime_19(file: &str) -> Result {
 fn descriptors_take_one_transfer() -> Result {
     let program = build("descriptors.f90")?;
     let traced = |more_steps: &[&str]| {
-        run_preloaded(program.command().args(more_steps).env("LIBOMPTARGET_INFO", "32"))?.success()
+        run_preloaded(program.command().args(more_steps).env("OMP_MAP_PROFILE", "1"))?.success()
     };
     let (before, after) = (traced(&[])?, traced(&["second"])?);
-    let copies = |outcome: &Outcome| outcome.stderr.matches("Copying data from host").count();
-    after.require(copies(&after) == copies(&before) + 1, "one copy in for the second launch")?;
+    // The fifth word of a row of the profile is its number of transfers in.
+    let transfers = |outcome: &Outcome| -> usize {
+        let rows = outcome.stderr.lines().skip(2).take_while(|line| !line.is_empty());
+        rows.filter_map(|row| row.split_whitespace().nth(4)?.parse::<usize>().ok()).sum()
+    };
+    let is_one_more = transfers(&after) == transfers(&before) + 1;
+    after.require(is_one_more, "one transfer in for the second launch")?;
 
     let absent = run_preloaded(program.command().args(["1", "2"]))?;
     stops(absent, "descriptors.f90:4:42: error: a list item is not present")

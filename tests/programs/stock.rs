@@ -25,7 +25,7 @@ use crate::runs::prints_ok;
 use crate::trial;
 
 /// The cases that go wrong on some version, for a reason in docs/stock-runtime.md.
-const WRONG: [&str; 15] = [
+const WRONG: [&str; 27] = [
     "alias_data_regions",
     "alias_in_mappers",
     "alias_launches",
@@ -34,12 +34,24 @@ const WRONG: [&str; 15] = [
     "always_attached",
     "attach_again",
     "attach_modifier",
+    "cache_line_alignment",
     "counts_named_twice",
+    "delete_inside_release",
+    "enter_then_same_list",
+    "freed_pointer_returns",
     "mapper_graphs",
     "mapper_list_changes",
     "mapper_list_in_one_array",
     "mapper_on_absent_parts",
+    "mapper_widens_present_member",
+    "page_alignment",
+    "partial_update",
     "pointees_in_one_pool",
+    "room_inside_room",
+    "room_keeps_base",
+    "sections_in_separate_blocks",
+    "swap_then_copyback",
+    "two_pointers_one_count",
     "update_beside_changed_pointer",
 ];
 

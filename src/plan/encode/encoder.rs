@@ -53,7 +53,7 @@ impl Encoder {
     }
 
     fn unit(&mut self, steps: &mut Vec<Step>, unit: Unit, is_repeated: bool) {
-        let Unit { combined, members, maps, is_supporting, attachment, carries } = unit;
+        let Unit { combined, members, present, maps, is_supporting, attachment, carries } = unit;
         let attachment = attachment.map(|attachment| entries::attachment(attachment, &combined));
         if maps {
             // Past the field's range the plan is refused for its size.
@@ -61,9 +61,13 @@ impl Encoder {
             let mut entry = Entry { carries, is_supporting, ..entries::combined(combined) };
             entry.flags.set(Flags::TARGET_PARAM, carries.is_some());
             self.append(steps, entry);
-            for member in members {
-                self.append(steps, entries::member(member, parent.unwrap_or(Flags::MEMBER_OF)));
-            }
+            let parent = parent.unwrap_or(Flags::MEMBER_OF);
+            members
+                .into_iter()
+                .for_each(|piece| self.append(steps, entries::member(piece, parent)));
+            present
+                .into_iter()
+                .for_each(|piece| self.append(steps, entries::present(piece, parent)));
         }
         attachment.into_iter().for_each(|entry| self.append(steps, entry));
     }

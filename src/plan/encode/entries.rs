@@ -54,6 +54,11 @@ pub(super) fn member(piece: Piece, parent: Flags) -> Entry {
     of_piece(piece, OF_MEMBERS, parent)
 }
 
+/// A member that must be present, though its parent need not.
+pub(super) fn present(piece: Piece, parent: Flags) -> Entry {
+    of_piece(piece, Marks::all(), parent)
+}
+
 pub(super) fn update(piece: Piece) -> Entry {
     of_piece(piece, Marks::PRESENT, Flags::empty())
 }

@@ -31,6 +31,8 @@ pub(in crate::plan) struct Unit {
     pub combined: Piece,
     /// The other copies.
     pub members: Vec<Piece>,
+    /// The parts that must be present, where not all must: `s.a` in `map(present: s.a) map(s.b)`.
+    pub present: Vec<Piece>,
     /// Whether those are needed, and not only the attachment.
     pub maps: bool,
     /// Whether it holds only pointers on the way to what is listed.

@@ -8,7 +8,11 @@ use super::siblings::Part;
 use crate::abi::structs::{DEFAULT_ALIGN, POINTER_BYTES};
 use crate::clause::DirectiveKind;
 use crate::plan::data::{Placement, Quantity};
-use crate::plan::expand::{Action, Piece, Range, SMALL_GAP};
+use crate::plan::expand::{Action, Piece, Range};
+
+/// The largest struct that keeps room for all its pointers. A loop may enter a million of them.
+const WHOLE_ROOM: i64 = 1 << 16;
+const WHOLE_ROOM_IN_LOOPS: i64 = 1024;
 
 /// Each part of a struct gets an extent, which is needless if no two parts can meet.
 pub(super) fn drop_extents(scope: &mut MergedScope) {
@@ -43,7 +47,9 @@ impl Merger<'_> {
                 is_spanned.then_some(Placement::Span(base)),
                 adjoins.then_some(Placement::Adjoin(base)),
                 part.map(|part| self.extent(combined, &part, &ranges[0])),
-                part.and_then(|part| self.room(combined, &part, &ranges[0], &pointers)),
+                part.and_then(|part| {
+                    self.room(combined, &part, &ranges[0], &pointers, is_repeated)
+                }),
                 self.alignment(combined, ranges),
             ];
             scope.placements.extend(placements.into_iter().flatten());
@@ -91,12 +97,14 @@ impl Merger<'_> {
         part: &Part,
         range: &Range,
         followed: &FxHashMap<Quantity, (i64, i64)>,
+        is_repeated: bool,
     ) -> Option<Placement> {
         let (ty, size) = (range.owner?.ty, part.end.beyond(part.begin)?);
         if self.input.kind() == DirectiveKind::Target || self.input.unified_memory {
             return None;
         }
-        let (low, high) = if size <= SMALL_GAP { (0, size) } else { *followed.get(&part.begin)? };
+        let is_small = size <= if is_repeated { WHOLE_ROOM_IN_LOOPS } else { WHOLE_ROOM };
+        let (low, high) = if is_small { (0, size) } else { *followed.get(&part.begin)? };
         let own = combined.begin.beyond(part.begin).zip(combined.size.as_constant());
         let (start, end) = own.map_or((high, high), |(start, len)| (start, start + len));
         let holds_pointer = |from: i64, to: i64| {

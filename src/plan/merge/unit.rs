@@ -19,7 +19,8 @@ impl Merger<'_> {
         let filled: SmallVec<[&Range; 8]> = all.iter().filter(is_filled).collect();
         let ranges = if filled.is_empty() { &[&all[0]][..] } else { &filled };
         let (start, size) = self.hull(ranges);
-        let (combined, members) = self.pieces(all, ranges, start, size);
+        let (mut combined, members) = self.pieces(all, ranges, start, size);
+        let present = self.narrow_present(&mut combined, &filled, (start, size));
 
         // Nothing can see the count that a mere look-up would hold during a launch.
         let is_look_up = self.input.kind() == DirectiveKind::Target
@@ -29,7 +30,31 @@ impl Merger<'_> {
         let maps = !is_look_up && !is_queued;
         let is_supporting = all.iter().all(|range| range.role == Role::Supporting);
         let attachment = self.attachment(&combined, all);
-        Unit { combined, members, maps, is_supporting, attachment, carries: None }
+        Unit { combined, members, present, maps, is_supporting, attachment, carries: None }
+    }
+
+    /// Moves `present` from the combined piece to the ranges that ask for it, unless they make up
+    /// its hull. The stock runtime checks only a combined entry.
+    fn narrow_present(
+        &mut self,
+        combined: &mut Piece,
+        filled: &[&Range],
+        hull: (Quantity, Size),
+    ) -> Vec<Piece> {
+        let asking = || filled.iter().filter(|range| range.request.marks.contains(Marks::PRESENT));
+        if self.input.is_stock()
+            || asking().count() == filled.len()
+            || asking().any(|range| (range.start, range.size) == hull)
+        {
+            return Vec::new();
+        }
+        combined.marks -= Marks::PRESENT;
+        let piece = |range: &&Range| {
+            let begin = self.terms.add(range.object.base, range.start);
+            let may_be_empty = range.request.may_be_empty;
+            Piece { may_be_empty, ..range.piece(begin, range.size, Motion::empty()) }
+        };
+        asking().map(piece).collect()
     }
 
     /// The combined piece and members for `all` of a unit's ranges, of which `ranges` make up its hull.

@@ -8,11 +8,13 @@ mod attach;
 mod copies;
 mod counts;
 mod descriptors;
+mod detours;
 mod place;
 mod survey;
 
 pub use copies::{Copies, Piece};
 pub use counts::each_block;
+pub use detours::Detour;
 pub use survey::{add_pointers_with_room, check_present};
 
 use self::attach::Resolved;
@@ -31,6 +33,8 @@ pub struct Schedule {
     pub back: Copies,
     /// The value of each of the requests' arguments.
     pub arguments: Vec<usize>,
+    /// The arguments that a kernel can use only through a temporary copy.
+    pub detours: Vec<Detour>,
     /// The device memory to give back once the copies back are made.
     pub freed: Vec<Lease>,
     /// The host bytes that other threads must keep off until the copies are made.
@@ -56,6 +60,7 @@ impl Schedule {
         self.inward.clear();
         self.back.clear();
         self.arguments.clear();
+        self.detours.clear();
         self.freed.clear();
         self.claimed.clear();
         self.new_blocks.clear();
@@ -110,7 +115,9 @@ impl Schedule {
         }
         self.inward.add_pointers(&self.scratch.written, environment, &mut self.claimed);
         self.inward.add_privates(requests, privates, environment, &read_pointer);
-        if foresees_exit {
+        let spans = requests.spans.iter();
+        self.detours.extend(spans.filter_map(|span| detours::find(span, requests, environment)));
+        if foresees_exit && self.detours.is_empty() {
             self.back.add_due(Direction::Back, requests, environment, is_due, &mut self.claimed);
         }
         counts::increment(&requests.maps, environment);

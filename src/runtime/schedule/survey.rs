@@ -149,7 +149,8 @@ pub fn check_present(requests: &Requests, environment: &Environment) -> Result {
             continue;
         }
         let last = environment.blocks.overlapping(wanted).last().unwrap_or(first);
-        if !environment.rooms.reach(first).hull(environment.rooms.reach(last)).contains(wanted) {
+        // What lies between a combined entry's members may be absent.
+        if !first.bytes.hull(last.bytes).contains(wanted) {
             return Err(Problem::PresentInPart { wanted, present: first.bytes }.of(name));
         }
     }

@@ -1,6 +1,7 @@
 //! Makes a schedule's copies. A GPU charges for each wait and each transfer, so small pieces are
 //! staged in pinned windows, neighbours move together, and everything is queued behind one wait.
 
+mod detour;
 mod large;
 mod pack;
 mod runs;

@@ -21,6 +21,10 @@ fn main() {
         "--crate-name=omp_map_rt",
     ]);
     rustc.args(["--cap-lints=allow", "-Copt-level=3", "-Cpanic=abort", "-Cstrip=debuginfo"]);
+    if variable("PROFILE") == "release" {
+        // This takes twice as long, and makes a small directive 3% faster.
+        rustc.args(["-Ccodegen-units=1", "-Clto"]);
+    }
     rustc.arg("-Clink-arg=-Wl,-soname,libomp_map_rt.so").arg("--target").arg(variable("TARGET"));
     if let Some(linker) = env::var_os("RUSTC_LINKER") {
         rustc.arg("-C").arg(

@@ -13,7 +13,7 @@ pub trait Placed: Clone + Default {
     fn bytes(&self) -> Bytes;
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Page<T> {
     /// That of the last item.
     end: usize,
@@ -179,21 +179,16 @@ impl<T: Placed> Sorted<T> {
 }
 
 /// Merges ascending items into ascending ones, from the back.
-fn merge<T: Default>(
-    into: &mut Vec<T>,
-    items: impl DoubleEndedIterator<Item = T> + ExactSizeIterator,
-    key: impl Fn(&T) -> usize,
-) {
-    let mut old = into.len();
-    into.resize_with(old + items.len(), T::default);
-    let mut free = into.len();
-    for item in items.rev() {
-        while old > 0 && key(&into[old - 1]) > key(&item) {
-            (old, free) = (old - 1, free - 1);
-            into.swap(old, free);
-        }
-        free -= 1;
-        into[free] = item;
+fn merge<T>(into: &mut Vec<T>, items: impl Iterator<Item = T>, key: impl Fn(&T) -> usize) {
+    let old = into.len();
+    into.extend(items);
+    let (olds, news) = into.split_at(old);
+    let (Some(first), Some(last)) = (news.first(), news.last()) else { return };
+    let (start, count) = (olds.partition_point(|each| key(each) <= key(first)), news.len());
+    match olds.get(start).map(|next| key(next) > key(last)) {
+        None => {}
+        Some(true) => into[start..].rotate_right(count),
+        Some(false) => into[start..].sort_by_key(key),
     }
 }
 

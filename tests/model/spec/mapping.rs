@@ -148,14 +148,15 @@ impl Mapping {
             structures().filter(|_| stays && construct.by_clang.is_none()).collect();
         entering.sort_by_key(|own| (own.end - own.start, own.start));
         entering.dedup();
-        // The planner must be able to tell that a pointer is in the same struct as a piece.
+        // The planner must be able to tell that a pointer is in the same struct as a piece, which
+        // it cannot across loops.
         let path = |containers: &[(String, String)]| containers.first().map(|own| own.0.clone());
         let is_beside = |pointer: &&Object| {
             filled().any(|piece| path(&piece.containers) == path(&pointer.containers))
         };
         let beside: Vec<_> = followed
             .iter()
-            .filter(|_| !entering.is_empty())
+            .filter(|_| !entering.is_empty() && !is_built_at_run_time)
             .filter(is_beside)
             .map(|own| own.bytes(world))
             .collect();

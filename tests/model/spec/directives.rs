@@ -112,7 +112,12 @@ impl Environment {
         self.had_choice |= !optional.is_empty();
         let followed = || mapping.followed.iter().filter(|_| mapping.kind == DirectiveKind::Target);
         let brings_pointers = |this: &Self, own: &Range<u64>| {
-            this.neighbour_with_room(own).is_some() && followed().any(|each| contains(own, each))
+            // The runtime may keep room where the model promises none.
+            let is_in_step = seen_as(seen, own).is_some_and(|new| {
+                this.blocks.iter().any(|old| old.translate(0) == new.translate(0))
+            });
+            (is_in_step || this.neighbour_with_room(own).is_some())
+                && followed().any(|each| contains(own, each))
         };
         for range in &needed {
             let is_allowed = |own: &&Range<u64>| {

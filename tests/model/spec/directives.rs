@@ -159,6 +159,11 @@ impl Environment {
         let [lowest, highest] =
             [bases().min(), bases().max()].map(|base| base.unwrap_or(block.range.start));
         block.extensions = [lowest, highest].map(|base| block.range.start - base);
+        // In room it may also answer for its neighbour's base, by which it lies in step.
+        if let Some(neighbour) = self.neighbour_with_room(&block.range) {
+            let base = neighbour.range.start - neighbour.extensions[0];
+            block.extensions[0] = block.extensions[0].max(block.range.start.saturating_sub(base));
+        }
         self.add(block);
     }
 

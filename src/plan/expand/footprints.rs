@@ -11,7 +11,8 @@ pub(super) fn add(footprints: &mut Vec<Footprint>, ranges: &[Range]) {
     for range in ranges {
         let Some(owner) = range.owner else { continue };
         let within = |start: Quantity, size: u64| {
-            start.beyond(owner.offset).map(|start| start as u64..start as u64 + size)
+            let start = u64::try_from(start.beyond(owner.offset)?).ok()?;
+            Some(start..start.checked_add(size)?)
         };
         let exact = range.size.as_constant().and_then(|size| within(range.start, size as u64));
         // Of a section with run-time bounds, only the array that it lies in is known.

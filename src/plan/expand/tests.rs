@@ -1,5 +1,6 @@
 use super::{Action, Expanded, Marks, Role, directive};
 use crate::clause::{Directive, MapType};
+use crate::layout::{LONG, Record};
 use crate::plan::data::Motion;
 use crate::plan::fixture::Fixture;
 use crate::plan::report::Report;
@@ -41,4 +42,14 @@ fn a_struct_in_no_clause_is_mapped_implicitly() {
     let request = root.ranges[0].request;
     assert_eq!((request.motion, request.marks), (Motion::TO | Motion::FROM, Marks::IMPLICIT));
     assert!(matches!(&variables[..], [r] if r.translated));
+}
+
+#[test]
+fn bytes_before_their_struct_have_no_footprint() {
+    let (mut fixture, mut data) = (Fixture::new(), Directive::data());
+    let tail = fixture.types.array_of(LONG, 0).unwrap();
+    let flexible = fixture.types.record(Record::structure("S").field("tail", tail)).unwrap();
+    let before = data.variable("s", flexible).field("tail").index(-1);
+    let Expanded { footprints, .. } = expanded(&fixture, data.map(MapType::To, before));
+    assert!(footprints.iter().flat_map(|each| &each.listed).all(|each| each.bytes.is_empty()));
 }
